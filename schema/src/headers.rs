@@ -1,0 +1,79 @@
+//! The `x-mcp-header` annotation.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+const KEYWORD: &str = "x-mcp-header";
+
+/// An argument that is also sent as the HTTP header `Mcp-Param-<header>`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct HeaderArgument {
+    /// The header's name, after the prefix.
+    pub header: Cow<'static, str>,
+    /// Where the value is in the arguments, as a JSON pointer.
+    pub pointer: Cow<'static, str>,
+}
+
+impl HeaderArgument {
+    /// Pairs a header with the argument that fills it.
+    pub const fn new(header: &'static str, pointer: &'static str) -> Self {
+        Self { header: Cow::Borrowed(header), pointer: Cow::Borrowed(pointer) }
+    }
+}
+
+pub(crate) fn arguments(schema: &Value) -> Result<Vec<HeaderArgument>, String> {
+    let annotations = count(schema);
+    let mut found = Vec::new();
+    if annotations > 0 {
+        collect(schema, "", &mut found)?;
+    }
+    if found.len() < annotations {
+        return Err(format!("{KEYWORD} must be reached through \"properties\" alone"));
+    }
+    Ok(found)
+}
+
+fn collect(schema: &Value, parent: &str, found: &mut Vec<HeaderArgument>) -> Result<(), String> {
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let pointer = format!("{parent}/{}", name.replace('~', "~0").replace('/', "~1"));
+        if let Some(header) = property.get(KEYWORD) {
+            let Some(header) = header.as_str().filter(|header| is_token(header)) else {
+                return Err(format!("{KEYWORD} of {name:?} is not a header name"));
+            };
+            if !matches!(property["type"].as_str(), Some("string" | "integer" | "boolean")) {
+                return Err(format!("{KEYWORD} needs {name:?} to be a string, integer or boolean"));
+            }
+            if found.iter().any(|other| other.header.eq_ignore_ascii_case(header)) {
+                return Err(format!("{KEYWORD} names {header:?} twice"));
+            }
+            found.push(HeaderArgument {
+                header: header.to_owned().into(),
+                pointer: pointer.clone().into(),
+            });
+        }
+        collect(property, &pointer, found)?;
+    }
+    Ok(())
+}
+
+fn count(schema: &Value) -> usize {
+    let in_member = |(key, value): (&String, &Value)| match (key.as_str(), value) {
+        (KEYWORD, _) => 1,
+        ("default" | "const" | "enum" | "examples", _) => 0,
+        ("properties" | "$defs" | "definitions", Value::Object(named)) => {
+            named.values().map(count).sum()
+        }
+        _ => count(value),
+    };
+    match schema {
+        Value::Object(members) => members.iter().map(in_member).sum(),
+        Value::Array(items) => items.iter().map(count).sum(),
+        _ => 0,
+    }
+}
+
+fn is_token(name: &str) -> bool {
+    !name.is_empty()
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
+}

@@ -1,0 +1,42 @@
+//! Text from files and from servers.
+
+use std::{fs, io, path::Path};
+
+/// Reads a UTF-8 file, without the byte order mark that some editors add.
+pub fn read(path: &Path) -> io::Result<String> {
+    let mut text = String::from_utf8(fs::read(path)?).map_err(|_| {
+        io::Error::new(io::ErrorKind::InvalidData, "the file is not UTF-8; save it as UTF-8")
+    })?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(text)
+}
+
+/// The line, counted from 1, that holds the byte at `offset`.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+/// Whether `c` is a Unicode tag: invisible to people, and read as ASCII by models.
+pub fn is_tag(c: char) -> bool {
+    matches!(c, '\u{e0000}'..='\u{e007f}')
+}
+
+/// Whether `c` can hide text, change its direction or drive a terminal.
+pub fn is_hidden(c: char) -> bool {
+    is_tag(c)
+        || (c.is_control() && !matches!(c, '\n' | '\t'))
+        || matches!(
+            c,
+            '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}'
+                | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}'
+                | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ffa0}'
+                | '\u{fff9}'..='\u{fffb}' | '\u{e0100}'..='\u{e01ef}'
+        )
+}
+
+/// `text` without hidden characters.
+pub fn visible(text: &str) -> String {
+    text.chars().filter(|&c| !is_hidden(c)).collect()
+}
