@@ -1,0 +1,221 @@
+//! The tools of several servers, under one set of names.
+
+use std::path::Path;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rmcp::model::SubscriptionFilter;
+use serde::Serialize;
+use serde_json::value::to_raw_value;
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+
+use super::names;
+use crate::config::{ConfigError, ConfigFile, Lifecycle, Trust};
+use crate::link::Session;
+use crate::tool::Callee;
+use crate::{Bindings, Client, Definition, Error, ErrorKind, Hints, Reply, Spec};
+
+/// Tools from several servers, ready to hand to a model. Clones share connections.
+#[derive(Clone, Default)]
+pub struct Toolbox {
+    servers: Vec<Server>,
+}
+
+/// What a [`Toolbox`] has at one moment.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Inventory {
+    /// The tools, by server and then by name.
+    pub tools: Vec<ToolDefinition>,
+    /// An error for each server that couldn't be listed.
+    pub failures: Vec<Error>,
+}
+
+/// A tool as a model's API wants it. It serialises to `name`, `description` and `input_schema`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ToolDefinition {
+    /// `mcp__<server>__<tool>`, in at most 64 letters, digits, `_` and `-`.
+    pub name: String,
+    /// The server's description, without hidden characters.
+    pub description: String,
+    /// The server's schema.
+    pub input_schema: Value,
+}
+
+#[derive(Clone)]
+struct Server {
+    client: Client,
+    /// `None` offers every tool.
+    bound: Option<&'static [&'static Spec]>,
+    listing: Arc<Mutex<Option<Listing>>>,
+}
+
+#[derive(Clone)]
+struct Listing {
+    tools: Arc<[(String, Definition)]>,
+    /// It holds for this session, until the session counts another change.
+    session: Weak<Session>,
+    changes: u64,
+}
+
+impl Toolbox {
+    /// An empty toolbox.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Every tool of every server in a config file. Nothing is started yet.
+    pub fn from_config(path: impl AsRef<Path>) -> Result<Self, ConfigError> {
+        let path = path.as_ref();
+        let add = |toolbox: Self, name| toolbox.with_server(Client::in_project(name, path));
+        Ok(ConfigFile::read(path)?.names().fold(Self::new(), add))
+    }
+
+    /// Adds the tools that a generated client has methods for.
+    #[must_use]
+    pub fn with_bindings<B: Bindings>(self, client: &B) -> Self {
+        self.with(client.as_ref().clone(), Some(B::TOOLS))
+    }
+
+    /// Adds whatever tools a server lists, now or later.
+    #[must_use]
+    pub fn with_server(self, client: Client) -> Self {
+        self.with(client, None)
+    }
+
+    fn with(mut self, client: Client, bound: Option<&'static [&'static Spec]>) -> Self {
+        self.servers.retain(|server| server.client.server_name() != client.server_name());
+        self.servers.push(Server { client, bound, listing: Arc::default() });
+        self
+    }
+
+    /// Changes every client, as in `.configure(|client| client.with_ledger(ledger.clone()))`.
+    #[must_use]
+    pub fn configure(mut self, change: impl Fn(&Client) -> Client) -> Self {
+        self.servers.iter_mut().for_each(|server| server.client = change(&server.client));
+        self
+    }
+
+    /// The tools now on offer. Servers are listed at once, and again only when they have said
+    /// that their tools changed, or have failed or restarted.
+    pub async fn inventory(&self) -> Inventory {
+        let mut listings = JoinSet::new();
+        for (index, server) in self.servers.iter().cloned().enumerate() {
+            listings.spawn(async move { (index, server.list().await) });
+        }
+        let mut listings = listings.join_all().await;
+        listings.sort_by_key(|(index, _)| *index);
+
+        let mut inventory = Inventory::default();
+        for (server, (_, listing)) in self.servers.iter().zip(listings) {
+            match listing {
+                Ok(listing) => inventory.tools.extend(server.definitions(&listing)),
+                Err(error) => inventory.failures.push(error),
+            }
+        }
+        inventory
+    }
+
+    /// Calls the tool that a model named.
+    pub async fn call(&self, name: &str, arguments: impl Serialize) -> Result<Reply, Error> {
+        let arguments = to_raw_value(&arguments);
+        let mut failure = None;
+        for server in self.servers.iter().filter(|server| name.starts_with(&server.name_prefix())) {
+            match server.list().await {
+                Ok(listing) => {
+                    let tool = listing.tools.iter().find(|(known, _)| known == name);
+                    if let Some(callee) = tool.and_then(|(_, tool)| server.callee(tool)) {
+                        return server.client.call_untyped(callee, arguments).await;
+                    }
+                }
+                Err(error) => failure = Some(error.with_outcome(crate::Outcome::NotSent)),
+            }
+        }
+        Err(failure.unwrap_or_else(|| {
+            let unknown = Error::not_sent(ErrorKind::Arguments, "there is no tool of this name");
+            unknown.publish("toolbox", Some(name), &Default::default())
+        }))
+    }
+
+    /// Closes every client.
+    pub async fn close(&self) {
+        let clients = self.servers.iter().map(|server| server.client.clone());
+        JoinSet::from_iter(clients.map(|client| async move { client.close().await })).join_all().await;
+    }
+}
+
+impl Server {
+    /// What every name of this server starts with, hashed or not.
+    fn name_prefix(&self) -> String {
+        names::for_model(self.client.server_name(), "")
+            .chars()
+            .take("mcp__".len() + self.client.server_name().chars().count().min(20))
+            .collect()
+    }
+
+    async fn list(&self) -> Result<Listing, Error> {
+        let changes = |session: &Session| session.switchboard.tool_changes.load(Ordering::Relaxed);
+        let current = |listing: &Listing| {
+            listing.session.upgrade().is_some_and(|s| s.is_alive() && changes(&s) == listing.changes)
+        };
+        if let Some(listing) = self.listing.lock().clone().filter(current) {
+            return Ok(listing);
+        }
+
+        let link = &self.client.link;
+        let mut tools = self.client.list_tools().await?.tools;
+        let session = link.current_session().ok().flatten();
+        if let Some(session) = &session {
+            session.subscription.get_or_init(|| subscribe(session)).await;
+        }
+        // A change that was announced meanwhile may or may not be in that listing.
+        let changes = session.as_deref().map_or(0, changes);
+        if changes > 0 {
+            tools = self.client.list_tools().await?.tools;
+        }
+        let listing = Listing {
+            tools: tools.into_iter().map(|tool| (names::for_model(&link.name, tool.name()), tool)).collect(),
+            session: session.as_ref().map(Arc::downgrade).unwrap_or_default(),
+            changes,
+        };
+        Ok(self.listing.lock().insert(listing).clone())
+    }
+
+    /// What is believed about `tool`, if it is on offer.
+    fn callee(&self, tool: &Definition) -> Option<Callee> {
+        let trusted = self.client.link.config().is_ok_and(|config| config.trust == Trust::Trusted);
+        let hints = match self.bound {
+            Some(bound) => bound.iter().find(|spec| spec.name == tool.name())?.hints,
+            None if trusted => tool.hints(),
+            // Nothing was locked, so there is only the untrusted server's word.
+            None => Hints { destructive: tool.hints().destructive, ..Hints::default() },
+        };
+        Some(Callee { hints, ..tool.into() })
+    }
+
+    fn definitions<'a>(&'a self, listing: &'a Listing) -> impl Iterator<Item = ToolDefinition> + 'a {
+        let usable = |callee: Callee| callee.hints.read_only || !self.client.options.read_only;
+        let offered = listing.tools.iter().filter(move |(_, tool)| self.callee(tool).is_some_and(usable));
+        offered.map(|(name, tool)| ToolDefinition {
+            name: name.clone(),
+            description: mcp_bindgen_schema::text::visible(tool.description()),
+            input_schema: match tool.input_schema() {
+                Value::Null => json!({ "type": "object" }),
+                schema => schema.clone(),
+            },
+        })
+    }
+}
+
+/// A server of protocol 2026-07-28 announces changes only to those who listen.
+async fn subscribe(session: &Session) -> Option<rmcp::service::Subscription> {
+    let announces = session.server_capabilities()["tools"]["listChanged"] == true;
+    (announces && session.lifecycle() == Lifecycle::Discover).then_some(())?;
+    let mut filter = SubscriptionFilter::default();
+    filter.tools_list_changed = Some(true);
+    tokio::time::timeout(Duration::from_secs(5), session.peer.listen(filter)).await.ok()?.ok()
+}

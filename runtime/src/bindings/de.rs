@@ -1,0 +1,54 @@
+//! Targets for `#[serde(deserialize_with)]`.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use mcp_bindgen_schema::json;
+use serde::de::{DeserializeOwned, Error, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use crate::UnknownValue;
+
+/// Takes `5.0` wherever `T` has an integer.
+pub fn whole<'de, D: Deserializer<'de>, T: DeserializeOwned>(json: D) -> Result<T, D::Error> {
+    let mut value = Value::deserialize(json)?;
+    json::simplify_numbers(&mut value);
+    T::deserialize(value).map_err(D::Error::custom)
+}
+
+/// Tells a null from a missing key.
+pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    json: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(json).map(Some)
+}
+
+/// Both [`present`] and [`whole`].
+pub fn present_whole<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    json: D,
+) -> Result<Option<T>, D::Error> {
+    whole(json).map(Some)
+}
+
+/// Reads a string and parses it, without a copy in between.
+pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = UnknownValue>>(
+    json: D,
+) -> Result<T, D::Error> {
+    struct Parse<T>(PhantomData<T>);
+
+    impl<T: FromStr<Err = UnknownValue>> Visitor<'_> for Parse<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a string")
+        }
+
+        fn visit_str<E: Error>(self, text: &str) -> Result<T, E> {
+            text.parse().map_err(E::custom)
+        }
+    }
+
+    json.deserialize_str(Parse(PhantomData))
+}

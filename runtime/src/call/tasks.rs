@@ -1,0 +1,99 @@
+//! Polls a call that the server has turned into a task, and cancels it if nobody waits any more.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::{Call, Clock, Progress, far_enough};
+use crate::client::Options;
+use crate::link::Session;
+use crate::reply::RawReply;
+use crate::transport::{Exchange, Request, reply_from};
+use crate::{Error, ErrorKind, Outcome, ServerConfig};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+const MIN_POLL_INTERVAL: Duration = Duration::from_millis(10);
+const MAX_FAILED_POLLS: u32 = 3;
+
+impl Call<'_> {
+    pub(super) async fn await_task(
+        &mut self,
+        config: &ServerConfig,
+        session: &Arc<Session>,
+        mut task: Value,
+    ) -> Result<RawReply, Error> {
+        let id = task["taskId"].clone();
+        let mut running = Running { session: Arc::clone(session), id: Some(id.clone()) };
+        let mut answered = HashSet::new();
+        let mut failed_polls = 0;
+        // The first look comes at once: a task may be born finished, without its result.
+        let mut pause = Duration::ZERO;
+        loop {
+            let wake = (Instant::now() + far_enough(pause)).min(self.clock.deadline());
+            self.client.link.unless_closed(tokio::time::sleep_until(wake)).await?;
+            if !self.clock.has_time_for(Duration::ZERO) {
+                return Err(self.clock.expired(Outcome::Unknown));
+            }
+            let previous_message = task["statusMessage"].clone();
+            match self.send(config, session, about_task("tasks/get", json!({ "taskId": id }))).await {
+                Ok(reply) => (task, failed_polls) = (reply.result_value(), 0),
+                Err(_) if session.is_alive() && failed_polls < MAX_FAILED_POLLS => {
+                    (failed_polls, pause) = (failed_polls + 1, POLL_INTERVAL);
+                    continue;
+                }
+                Err(error) => return Err(error.with_outcome(Outcome::Unknown)),
+            }
+            if let Some(result) = ending(&task) {
+                running.id = None;
+                return result;
+            }
+
+            let news = task["statusMessage"].as_str().filter(|message| previous_message != *message);
+            let report = |message: &str| Progress { done: 0.0, total: None, message: Some(message.into()) };
+            self.clock.progress(news.map(report));
+            let questions = task["inputRequests"].as_object().into_iter().flatten();
+            let questions: Vec<_> = questions.filter(|(key, _)| answered.insert((*key).clone())).collect();
+            if !questions.is_empty() {
+                let params = json!({ "taskId": id, "inputResponses": self.answer(questions).await? });
+                let updated = self.send(config, session, about_task("tasks/update", params)).await;
+                updated.map_err(|error| error.with_outcome(Outcome::Unknown))?;
+            }
+            let asked = task["pollIntervalMs"].as_u64().map(Duration::from_millis);
+            pause = asked.unwrap_or(POLL_INTERVAL).max(MIN_POLL_INTERVAL);
+        }
+    }
+}
+
+fn ending(task: &Value) -> Option<Result<RawReply, Error>> {
+    Some(match task["status"].as_str() {
+        Some("completed") => Ok(reply_from(&task["result"])),
+        Some("failed") => Err(Error::from_rpc(&task["error"])),
+        Some("cancelled") => Err(Error::new(ErrorKind::Rpc, Outcome::Unknown, "the server cancelled the task")),
+        _ => return None,
+    })
+}
+
+fn about_task(method: &'static str, params: Value) -> Arc<Request> {
+    Arc::new(Request::read(method, "", params))
+}
+
+/// Cancels a task that is still running when it is dropped.
+struct Running {
+    session: Arc<Session>,
+    id: Option<Value>,
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let Some(id) = self.id.take() else { return };
+        let session = Arc::clone(&self.session);
+        self.session.runtime.spawn(async move {
+            let options = Options::default();
+            let cancel = Exchange::new(about_task("tasks/cancel", json!({ "taskId": id })));
+            _ = session.send(&cancel, &mut Clock::new(&options, Instant::now())).await;
+        });
+    }
+}

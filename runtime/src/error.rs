@@ -1,0 +1,205 @@
+//! What went wrong with a call, and whether the tool ran.
+
+use std::fmt;
+use std::time::Duration;
+
+use mcp_bindgen_schema::text;
+use serde::Serialize;
+
+use crate::Reply;
+use crate::secrets::Secrets;
+
+/// A call that failed.
+#[derive(Clone)]
+pub struct Error(pub(crate) Box<Details>);
+
+#[derive(Clone)]
+pub(crate) struct Details {
+    pub kind: ErrorKind,
+    pub outcome: Outcome,
+    pub server: String,
+    pub tool: Option<String>,
+    pub message: String,
+    pub code: Option<String>,
+    pub retry_after: Option<Duration>,
+    pub reply: Option<Reply>,
+    #[cfg(feature = "oauth")]
+    pub challenge: Option<crate::oauth::Challenge>,
+}
+
+/// What happened to a call.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// The tool never got the call. It is safe to make it again.
+    NotSent,
+    /// The server answered. Whatever the tool did is done.
+    Ran,
+    /// The call went out and no answer came. The tool may have run.
+    Unknown,
+}
+
+/// Why a call failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The server's entry is missing or wrong, or a variable in it is unset.
+    Config,
+    /// The arguments are not a JSON object.
+    Arguments,
+    /// The server could not be started or reached.
+    Connect,
+    /// The server went away.
+    Disconnected,
+    /// A time limit passed.
+    Timeout,
+    /// The server answered HTTP 429 or 503.
+    Unavailable,
+    /// The server keeps failing, so calls fail at once for [`Error::retry_after`].
+    CircuitOpen,
+    /// The server wants other credentials.
+    Unauthorized,
+    /// The tool may write, and the client is read-only or got no approval.
+    Denied,
+    /// The client was closed.
+    Closed,
+    /// The server sent a message over the size limit.
+    TooLarge,
+    /// The server broke the protocol.
+    Protocol,
+    /// The server answered with a JSON-RPC error.
+    Rpc,
+    /// The tool reported an error. [`Error::reply`] has it whole.
+    Tool,
+    /// The reply isn't what its type says. [`Error::reply`] has it whole.
+    Decode,
+    /// The tool has changed in a breaking way since it was locked.
+    Drift,
+    /// The server needs something that this client doesn't do.
+    Unsupported,
+}
+
+impl Error {
+    /// Why the call failed.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// Whether the tool ran.
+    pub fn outcome(&self) -> Outcome {
+        self.0.outcome
+    }
+
+    /// The server's name in the config.
+    pub fn server(&self) -> &str {
+        &self.0.server
+    }
+
+    /// The tool, prompt or resource that was asked for, unless the server itself was.
+    pub fn tool(&self) -> Option<&str> {
+        self.0.tool.as_deref()
+    }
+
+    /// The cause alone, without server, tool or outcome.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// A JSON-RPC error's code, an HTTP status, or a refusal's code.
+    pub fn code(&self) -> Option<&str> {
+        self.0.code.as_deref()
+    }
+
+    /// How long to wait before trying again, where that is known.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after
+    }
+
+    /// The reply exactly as it came, for [`ErrorKind::Tool`] and [`ErrorKind::Decode`].
+    pub fn reply(&self) -> Option<&Reply> {
+        self.0.reply.as_ref()
+    }
+
+    pub(crate) fn new(kind: ErrorKind, outcome: Outcome, message: impl fmt::Display) -> Self {
+        Self(Box::new(Details {
+            kind,
+            outcome,
+            server: String::new(),
+            tool: None,
+            message: message.to_string(),
+            code: None,
+            retry_after: None,
+            reply: None,
+            #[cfg(feature = "oauth")]
+            challenge: None,
+        }))
+    }
+
+    pub(crate) fn not_sent(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self::new(kind, Outcome::NotSent, message)
+    }
+
+    pub(crate) fn ran(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self::new(kind, Outcome::Ran, message)
+    }
+
+    pub(crate) fn with_outcome(mut self, outcome: Outcome) -> Self {
+        self.0.outcome = outcome;
+        self
+    }
+
+    pub(crate) fn with_code(mut self, code: Option<impl ToString>) -> Self {
+        self.0.code = code.map(|code| code.to_string());
+        self
+    }
+
+    pub(crate) fn with_retry_after(mut self, wait: Option<Duration>) -> Self {
+        self.0.retry_after = wait;
+        self
+    }
+
+    pub(crate) fn with_reply(mut self, reply: Reply) -> Self {
+        self.0.reply = Some(reply);
+        self
+    }
+
+    /// Names the call and makes the text safe to print. Every error passes here on its way out.
+    pub(crate) fn publish(mut self, server: &str, tool: Option<&str>, secrets: &Secrets) -> Self {
+        const MAX_MESSAGE: usize = 8192;
+        let clean = |text: &str| secrets.redact(&text::visible(text));
+        let mut message = clean(&self.0.message);
+        if message.len() > MAX_MESSAGE {
+            message.truncate(message.floor_char_boundary(MAX_MESSAGE));
+            message.push('…');
+        }
+        self.0.message = message;
+        self.0.code = self.0.code.as_deref().map(clean);
+        self.0.server = server.to_owned();
+        self.0.tool = tool.map(str::to_owned);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { server, tool, message, outcome, .. } = &*self.0;
+        let Some(tool) = tool else { return write!(f, "{server}: {message}") };
+        let outcome = match outcome {
+            Outcome::NotSent => "the call was not sent",
+            Outcome::Ran => "the call ran",
+            Outcome::Unknown => "it is unknown whether the call ran",
+        };
+        let (first, rest) = message.split_at(message.find('\n').unwrap_or(message.len()));
+        write!(f, "{server}.{}: {first} ({outcome}){rest}", text::visible(tool))
+    }
+}
+
+/// Reads like `Display`, because this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{:?}] {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,73 @@
+//! The MCP client that bindings from mcp-bindgen call through.
+//!
+//! A generated client wraps a [`Client`], which connects on its first call. Each call gives a
+//! [`Reply`] or an [`Error`], and every error says whether the tool ran: see [`Outcome`].
+//!
+//! The default build speaks to stdio servers. The features `http`, `oauth`, `resources`, `agent`,
+//! `blocking`, `testing` and `drift` add the rest.
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+#[cfg(feature = "agent")]
+pub mod agent;
+mod bindings;
+#[cfg(feature = "blocking")]
+mod blocking;
+mod call;
+mod client;
+pub mod config;
+#[cfg(feature = "drift")]
+mod drift;
+mod elicitation;
+mod error;
+mod ledger;
+mod link;
+mod listing;
+mod number;
+#[cfg(feature = "oauth")]
+mod oauth;
+mod reply;
+#[cfg(feature = "resources")]
+mod resources;
+mod secrets;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod tool;
+mod transport;
+
+pub use mcp_bindgen_schema::{Catalog, Definition, HeaderArgument, Hints};
+pub use serde_json::{self, Value, json};
+
+pub use self::bindings::UnknownValue;
+#[doc(hidden)]
+pub use self::bindings::{de, prelude, require_version, union::Branches};
+#[cfg(feature = "blocking")]
+pub use self::blocking::Blocking;
+pub use self::call::{Approval, Progress};
+pub use self::client::Client;
+pub use self::config::ServerConfig;
+pub use self::elicitation::{Answer, Question};
+pub use self::error::{Error, ErrorKind, Outcome};
+pub use self::ledger::{Ledger, Record};
+pub use self::number::Number;
+pub use self::reply::{Binary, Content, Reply, Resource, ResourceLink};
+#[cfg(feature = "resources")]
+pub use self::resources::{Message, Prompt};
+pub use self::tool::{Bindings, Spec, Tool};
+#[doc(hidden)]
+pub use serde;
+
+/// What a hook may fail with.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A stored async callback.
+type Hook<In, Out> = std::sync::Arc<dyn Fn(In) -> BoxFuture<'static, Out> + Send + Sync>;
+
+type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+/// This package's manifest and `src` folder.
+#[cfg(feature = "source")]
+#[doc(hidden)]
+pub static SOURCE: (&str, include_dir::Dir<'_>) =
+    (include_str!("../Cargo.toml"), include_dir::include_dir!("$CARGO_MANIFEST_DIR/src"));

@@ -1,0 +1,99 @@
+//! Lists what a server offers, every page of it.
+
+use std::collections::{HashMap, HashSet};
+
+use mcp_bindgen_schema::Catalog;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use crate::transport::Request;
+use crate::{Client, Error, ErrorKind, call};
+
+const MAX_PAGES: usize = 10_000;
+const METHOD_NOT_FOUND: &str = "-32601";
+
+impl Client {
+    /// Lists the server's tools.
+    pub async fn list_tools(&self) -> Result<Catalog, Error> {
+        let tools = self.pages("tools/list", "tools").await?;
+        Ok(self.catalog_of(tools, Vec::new(), Vec::new()))
+    }
+
+    /// Lists the server's tools, prompts and resource templates.
+    pub async fn catalog(&self) -> Result<Catalog, Error> {
+        let tools = self.pages("tools/list", "tools").await;
+        let session = self.link.current_session().ok().flatten();
+        let offered = session.map(|session| session.server_capabilities()).unwrap_or_default();
+        let tools = match tools {
+            Err(e) if e.code() == Some(METHOD_NOT_FOUND) && offered["tools"].is_null() => Vec::new(),
+            tools => tools?,
+        };
+
+        let extra = async |capability: &str, method, key| {
+            if offered[capability].is_null() {
+                return Ok((Vec::new(), None));
+            }
+            match self.pages(method, key).await {
+                Ok(entries) => Ok((entries, None)),
+                Err(error) if error.code() == Some(METHOD_NOT_FOUND) => Ok((Vec::new(), None)),
+                Err(error) if matches!(error.kind(), ErrorKind::Rpc | ErrorKind::Protocol) => {
+                    Ok((Vec::new(), Some(format!("{method} was refused: {}", error.message()))))
+                }
+                Err(error) => Err(error),
+            }
+        };
+        let (prompts, templates) = tokio::try_join!(
+            extra("prompts", "prompts/list", "prompts"),
+            extra("resources", "resources/templates/list", "resourceTemplates"),
+        )?;
+        let mut catalog = self.catalog_of(tools, prompts.0, templates.0);
+        catalog.warnings.extend(prompts.1.into_iter().chain(templates.1));
+        Ok(catalog)
+    }
+
+    /// Replaces the secrets of this server's config wherever they are in `value`.
+    pub fn redact(&self, value: &mut Value) {
+        self.link.secrets.redact_json(value);
+    }
+
+    fn catalog_of(&self, tools: Vec<Value>, prompts: Vec<Value>, templates: Vec<Value>) -> Catalog {
+        let mut catalog = Catalog::from_lists(tools, prompts, templates);
+        if matches!(self.link.current_session(), Ok(Some(session)) if session.mirrors_headers()) {
+            catalog.tools.retain(|tool| {
+                let Err(problem) = tool.header_arguments() else { return true };
+                catalog.warnings.push(format!("tool {:?} is left out: {problem}", tool.name()));
+                false
+            });
+        }
+        catalog
+    }
+
+    /// The entries under `key` on every page. One that can't be read becomes null.
+    pub(crate) async fn pages(&self, method: &'static str, key: &str) -> Result<Vec<Value>, Error> {
+        let broken = |problem: String| {
+            self.link.publish(Error::ran(ErrorKind::Protocol, format!("{method} {problem}")), None)
+        };
+        let mut entries = Vec::new();
+        let mut cursors = HashSet::new();
+        let mut params = json!({});
+        for _ in 0..MAX_PAGES {
+            let reply = call::run(self, Request::read(method, "", params), None).await?;
+            let page: HashMap<String, &RawValue> = serde_json::from_str(reply.raw()).unwrap_or_default();
+            let listed = page.get(key).and_then(|list| serde_json::from_str(list.get()).ok());
+            let listed: Option<Vec<&RawValue>> =
+                listed.ok_or_else(|| broken(format!("gave no {key:?} list")))?;
+            let parse = |entry: &RawValue| crate::reply::decode(entry.get()).unwrap_or_default();
+            entries.extend(listed.into_iter().flatten().map(parse));
+
+            let cursor = match page.get("nextCursor").map(|cursor| parse(cursor)) {
+                None | Some(Value::Null) => return Ok(entries),
+                Some(cursor) => cursor,
+            };
+            if !cursors.insert(cursor.to_string()) {
+                return Err(broken(format!("repeats the cursor {cursor}, so it would never end")));
+            }
+            params = json!({ "cursor": cursor });
+        }
+        Err(broken(format!("has over {MAX_PAGES} pages")))
+    }
+}

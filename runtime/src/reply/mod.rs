@@ -1,0 +1,154 @@
+//! What a tool answered.
+
+mod content;
+mod raw;
+
+use std::any::TypeId;
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+pub use self::content::{Binary, Content, Resource, ResourceLink};
+pub(crate) use self::raw::{Parts, RawReply, decode};
+use self::raw::Mismatch;
+use crate::{Error, ErrorKind};
+
+/// A tool's answer. It derefs to the typed output `T`, and keeps everything else that came.
+#[derive(Clone)]
+pub struct Reply<T = ()> {
+    output: T,
+    raw: Arc<RawReply>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Wrapper<T> {
+    result: T,
+}
+
+impl Reply {
+    pub(crate) fn new(raw: RawReply) -> Self {
+        Self { output: (), raw: Arc::new(raw) }
+    }
+
+    /// Decodes the output that the tool's schema promised.
+    pub(crate) fn typed<T: DeserializeOwned + 'static>(
+        &self,
+        wrapped: bool,
+    ) -> Result<Reply<T>, Error> {
+        #[derive(Deserialize)]
+        struct Tolerant<T> {
+            result: T,
+        }
+
+        let output = if TypeId::of::<T>() == TypeId::of::<()>() {
+            decode("null")
+        } else if wrapped {
+            // In text, a server may leave the wrapper out, and the quotes around a string too.
+            decode(self.raw.data()).map(|wrapper: Tolerant<T>| wrapper.result).or_else(|mismatch| {
+                if self.raw.structured().is_some() { Err(mismatch) } else { self.data() }
+            })
+        } else {
+            self.data()
+        };
+        let advice = "; run `cargo mcp-bindgen check` to see whether the server has changed";
+        let output = output.map_err(|mismatch| self.undecodable(&mismatch, advice))?;
+        Ok(Reply { output, raw: Arc::clone(&self.raw) })
+    }
+}
+
+impl<T> Reply<T> {
+    /// The text blocks, exactly as sent, joined by newlines.
+    pub fn text(&self) -> &str {
+        self.raw.text()
+    }
+
+    /// The structured content, else the text as JSON, else the text. A lone `result` wrapper is
+    /// removed.
+    pub fn value(&self) -> Value {
+        self.json().unwrap_or_else(|_| self.text().into())
+    }
+
+    /// [`Reply::value`], as a type of your own.
+    pub fn json<U: DeserializeOwned>(&self) -> Result<U, Error> {
+        let unwrapped = serde_json::from_str(self.raw.data()).map(|w: Wrapper<U>| w.result);
+        unwrapped.or_else(|_| self.data()).map_err(|mismatch| self.undecodable(&mismatch, ""))
+    }
+
+    /// The structured content, if there is any, as it was sent.
+    pub fn structured(&self) -> Option<Value> {
+        decode(self.raw.structured()?).ok()
+    }
+
+    /// Every content block, in order.
+    pub fn content(&self) -> Vec<Content> {
+        self.raw.content()
+    }
+
+    /// The result's `_meta`.
+    pub fn meta(&self) -> Map<String, Value> {
+        self.raw.meta()
+    }
+
+    /// The whole `result`, as the JSON text that the server sent.
+    pub fn raw(&self) -> &str {
+        self.raw.result()
+    }
+
+    /// The typed output alone.
+    pub fn into_inner(self) -> T {
+        self.output
+    }
+
+    pub(crate) fn parts(&self) -> &RawReply {
+        &self.raw
+    }
+
+    fn data<U: DeserializeOwned>(&self) -> Result<U, Mismatch> {
+        decode(self.raw.data()).or_else(|mismatch| match self.raw.structured() {
+            Some(_) => Err(mismatch),
+            None => serde_json::from_str(&Value::from(self.text()).to_string()).or(Err(mismatch)),
+        })
+    }
+
+    fn undecodable(&self, mismatch: &Mismatch, advice: &str) -> Error {
+        let source = match self.raw.structured() {
+            Some(_) => "the reply",
+            None => "the reply has no structured content, and its text",
+        };
+        let error = Error::ran(ErrorKind::Decode, format!("{source} doesn't fit {mismatch}{advice}"))
+            .with_reply(Reply { output: (), raw: Arc::clone(&self.raw) });
+        match &self.raw.origin {
+            Some(origin) => error.publish(&origin.server, Some(&origin.tool), &origin.secrets),
+            None => error,
+        }
+    }
+}
+
+impl<T> Deref for Reply<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.output
+    }
+}
+
+impl<T> DerefMut for Reply<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.output
+    }
+}
+
+impl<T> fmt::Debug for Reply<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = match &self.raw.origin {
+            Some(origin) => origin.secrets.redact(self.raw()),
+            None => self.raw().to_owned(),
+        };
+        write!(f, "Reply({shown})")
+    }
+}

@@ -1,0 +1,51 @@
+//! Passes a stream of server-sent events through the switchboard on its way to rmcp.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use futures_util::StreamExt;
+use futures_util::stream::BoxStream;
+use reqwest::Response;
+use rmcp::model::ServerJsonRpcMessage;
+use sse_stream::{Sse, SseStream};
+
+use crate::transport::Switchboard;
+
+/// `request` is the one that the stream answers, if it answers one of ours.
+pub fn read(
+    response: Response,
+    switchboard: &Arc<Switchboard>,
+    request: Option<i64>,
+) -> BoxStream<'static, Result<Sse, sse_stream::Error>> {
+    let limit = switchboard.message_limit;
+    let since_last_event = Arc::new(AtomicUsize::new(0));
+    let unparsed = Arc::clone(&since_last_event);
+    let bytes = response.bytes_stream().map(move |chunk| {
+        let chunk = chunk.map_err(|error| io::Error::other(error.without_url()))?;
+        if unparsed.fetch_add(chunk.len(), Ordering::Relaxed) > limit {
+            return Err(io::Error::from(io::ErrorKind::FileTooLarge));
+        }
+        Ok(chunk)
+    });
+
+    let switchboard = Arc::clone(switchboard);
+    let rewrite = move |event: Result<Sse, sse_stream::Error>| {
+        let read = since_last_event.swap(0, Ordering::Relaxed);
+        let size = event.as_ref().map_or(read, |event| event.data.as_ref().map_or(0, String::len));
+        if size > limit {
+            let stand_in = request.and_then(|id| switchboard.fail(id, switchboard.too_large()));
+            return Ok(Sse { data: to_data(stand_in), ..Sse::default() });
+        }
+        let mut event = event?;
+        if matches!(event.event.as_deref(), None | Some("" | "message")) {
+            event.data = to_data(event.data.and_then(|data| switchboard.receive(data, request)));
+        }
+        Ok(event)
+    };
+    SseStream::from_bytes_stream(bytes).map(rewrite).boxed()
+}
+
+fn to_data(message: Option<ServerJsonRpcMessage>) -> Option<String> {
+    serde_json::to_string(&message?).ok()
+}

@@ -1,0 +1,134 @@
+//! A stdio server's process, and everything that it starts.
+//!
+//! Plain threads look after it, so it is drained, reaped and ended with or without a tokio runtime.
+
+mod stderr;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod tree;
+
+use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{io, thread};
+
+use tokio::sync::{oneshot, watch};
+
+use self::stderr::Stderr;
+use self::tree::Tree;
+use crate::config::Launch;
+use crate::secrets::Secrets;
+
+/// Dropping it ends the tree.
+pub struct Process {
+    tree: Arc<Tree>,
+    stderr: Arc<Stderr>,
+    state: watch::Receiver<State>,
+    grace: Duration,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    Running,
+    Exiting,
+    /// The tree is dead and its stderr has been read.
+    Ended(Option<ExitStatus>),
+}
+
+pub struct Pipes {
+    pub stdin: ChildStdin,
+    pub stdout: ChildStdout,
+    pub exited: oneshot::Receiver<()>,
+}
+
+impl Process {
+    /// `grace` is how long the server gets to exit by itself, and again once asked to.
+    pub fn spawn(launch: &Launch, grace: Duration, secrets: &Secrets) -> Result<(Self, Pipes), String> {
+        if let Some(cwd) = launch.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
+            return Err(format!("the folder {} doesn't exist; correct \"cwd\"", cwd.display()));
+        }
+        let stderr = Arc::new(Stderr::new(launch.stderr_file.as_deref(), secrets)?);
+        Self::start(launch, grace, stderr).map_err(|error| {
+            let program = launch.program.display();
+            match error.kind() {
+                io::ErrorKind::NotFound => {
+                    format!("`{program}` was not found; install it, or correct \"command\"")
+                }
+                _ => format!("can't start `{program}`: {error}"),
+            }
+        })
+    }
+
+    fn start(launch: &Launch, grace: Duration, stderr: Arc<Stderr>) -> io::Result<(Self, Pipes)> {
+        let mut command = Command::new(tree::locate(launch)?);
+        command.args(&launch.args).env_clear().envs(launch.env.iter().cloned());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        if let Some(cwd) = &launch.cwd {
+            command.current_dir(cwd);
+        }
+        let (mut child, tree) = Tree::spawn(&mut command, grace)?;
+        let tree = Arc::new(tree);
+        let (Some(stdin), Some(stdout), Some(errors)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        };
+
+        let drained = Arc::clone(&stderr).drain(errors)?;
+        let (publish, state) = watch::channel(State::Running);
+        let (announce_exit, exited) = oneshot::channel();
+        let kept = Arc::clone(&tree);
+        thread::Builder::new().name("mcp-keeper".into()).spawn(move || {
+            let status = child.wait().ok();
+            publish.send_replace(State::Exiting);
+            kept.kill();
+            drop(announce_exit);
+            drained();
+            publish.send_replace(State::Ended(status));
+        })?;
+        Ok((Self { tree, stderr, state, grace }, Pipes { stdin, stdout, exited }))
+    }
+
+    pub fn is_running(&self) -> bool {
+        matches!(*self.state.borrow(), State::Running)
+    }
+
+    /// Ends the tree and waits for that. The caller has closed stdin.
+    pub async fn end(&self, grace: Option<Duration>) {
+        self.tree.release();
+        let patience = grace.unwrap_or(self.grace.saturating_mul(3));
+        if tokio::time::timeout(patience, self.ended()).await.is_err() {
+            self.tree.kill();
+            self.ended().await;
+        }
+    }
+
+    async fn ended(&self) -> Option<ExitStatus> {
+        let mut state = self.state.clone();
+        match *state.wait_for(|state| matches!(state, State::Ended(_))).await.ok()? {
+            State::Ended(status) => status,
+            _ => None,
+        }
+    }
+
+    /// Why the server has gone, and what it said last.
+    pub async fn obituary(&self) -> String {
+        const EXIT_FOLLOWS_EOF: Duration = Duration::from_millis(500);
+        let cause = match tokio::time::timeout(EXIT_FOLLOWS_EOF, self.ended()).await {
+            Ok(Some(status)) => format!("the server exited ({status})"),
+            _ => "the server closed its pipes".to_owned(),
+        };
+        cause + &self.last_words()
+    }
+
+    /// The tail of stderr, to end an error with.
+    pub fn last_words(&self) -> String {
+        self.stderr.tail()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.tree.release();
+    }
+}
