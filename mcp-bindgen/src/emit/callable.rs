@@ -1,0 +1,109 @@
+//! The file of one tool, prompt or resource template: its function first, then its types.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::print::{self, PRELUDE, doc, ident};
+use super::types::{self, allow_if_complex, type_tokens};
+use crate::docs::{Docs, code};
+use crate::model::{Callable, Role, Server, Ty};
+
+/// The text of `callable`'s file.
+pub fn tool_file(server: &Server, callable: &Callable) -> String {
+    let used = || callable.types.iter().map(|&id| (id, &server.types[id]));
+    let mut shared: Vec<&str> = used().filter(|(_, def)| def.is_shared()).map(|(_, def)| &*def.name).collect();
+    shared.sort_unstable();
+    let imports = format!("{PRELUDE}\nuse super::Client;\n{}", print::reexport("super::types", &shared));
+
+    let mut items = vec![imports, function(server, callable)];
+    for (id, def) in used().filter(|(_, def)| !def.is_shared()) {
+        let part = match &callable.output {
+            _ if id == callable.arguments => Some("arguments"),
+            Some(Ty::Named(output)) if *output == id && def.docs.0.is_empty() => Some("output"),
+            _ => None,
+        };
+        let intro = part.map(|part| format!("The {part} of [`Client::{}`].", callable.module));
+        items.push(types::definition(server, def, intro));
+    }
+    if callable.role == Role::Tool {
+        items.push(tool_impl(server, callable));
+    }
+    items.join("\n")
+}
+
+/// The text of `types.rs`, if any type is shared.
+pub fn shared_file(server: &Server) -> Option<String> {
+    let mut shared: Vec<_> = server.types.iter().filter(|def| def.is_shared()).collect();
+    shared.sort_by_key(|def| &def.name);
+    let items: Vec<String> = shared.into_iter().map(|def| types::definition(server, def, None)).collect();
+    (!items.is_empty()).then(|| format!("{PRELUDE}\n{}", items.join("\n")))
+}
+
+fn function(server: &Server, callable: &Callable) -> String {
+    let definition = &callable.definition;
+    let (name, template) = (definition.name(), definition.uri_template());
+    let (returns, body) = match (callable.role, &callable.output) {
+        (Role::Tool, None) => (quote!(Reply), quote!(call(args))),
+        (Role::Tool, Some(output)) => {
+            let output = type_tokens(server, output);
+            (quote!(Reply<#output>), quote!(call(args)))
+        }
+        (Role::Prompt, _) => (quote!(mcp::Prompt), quote!(get_prompt(#name, args))),
+        (Role::Template, _) => (quote!(Vec<mcp::Resource>), quote!(read_template(#template, args))),
+    };
+    let docs = doc(&Docs::new(definition.description()).and(&facts(callable).join(" ")));
+    let (method, arguments) = (ident(&callable.module), ident(&server.types[callable.arguments].name));
+    let in_result = callable.output.clone().map(|ty| Ty::Box(Box::new(Ty::Box(Box::new(ty)))));
+    let complex = allow_if_complex(&in_result);
+    print::item(quote! {
+        impl Client {
+            #docs
+            #complex
+            pub async fn #method(&self, args: #arguments) -> Result<#returns, Error> {
+                self.0.#body.await
+            }
+        }
+    })
+}
+
+fn facts(callable: &Callable) -> Vec<String> {
+    let definition = &callable.definition;
+    let hints = definition.hints();
+    let all = [
+        (hints.read_only, "Read-only."),
+        (hints.destructive, "**Destructive.**"),
+        (hints.idempotent && !hints.read_only, "Idempotent."),
+        (callable.learned, "The output type was learned from real replies; the server doesn't promise it."),
+        (definition.needs_legacy_task(), "**Calls fail:** it runs only as a task of protocol 2025-11-25, which this client doesn't speak."),
+    ];
+    let mut facts: Vec<String> = all.into_iter().filter(|(holds, _)| *holds).map(|(_, fact)| fact.into()).collect();
+    if callable.role == Role::Template {
+        facts.push(format!("Reads {}.", code(definition.uri_template())));
+    }
+    facts
+}
+
+fn tool_impl(server: &Server, tool: &Callable) -> String {
+    let (name, hints) = (tool.definition.name(), tool.definition.hints());
+    let flags = [
+        (hints.read_only, "read_only"),
+        (hints.idempotent && !hints.read_only, "idempotent"),
+        (hints.destructive, "destructive"),
+        (tool.wrapped, "wrapped"),
+        (tool.definition.needs_legacy_task(), "legacy_task"),
+    ];
+    let flags = flags.into_iter().filter(|(set, _)| *set).map(|(_, flag)| ident(flag));
+    let headers = tool.definition.header_arguments().unwrap_or_default();
+    let headers = (!headers.is_empty()).then(|| {
+        let (names, pointers): (Vec<&str>, Vec<&str>) = headers.iter().map(|h| (&*h.header, &*h.pointer)).unzip();
+        quote!(.headers(&[#((#names, #pointers)),*]))
+    });
+    let arguments = ident(&server.types[tool.arguments].name);
+    let output: TokenStream = tool.output.as_ref().map_or(quote!(()), |ty| type_tokens(server, ty));
+    print::item(quote! {
+        impl mcp::Tool<Client> for #arguments {
+            type Output = #output;
+            const SPEC: &mcp::Spec = &mcp::Spec::new(#name) #(.#flags())* #headers;
+        }
+    })
+}

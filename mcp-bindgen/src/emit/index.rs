@@ -1,0 +1,65 @@
+//! A server's module: its `Client`, and a line for each tool.
+
+use proc_macro2::Literal;
+
+use super::callable::{shared_file, tool_file};
+use super::print::{self, indent};
+use crate::docs::{Docs, code, first_sentence};
+use crate::model::{Callable, Role, Server};
+
+/// The runtime's `MAJOR.MINOR` that this generator writes for.
+const VERSION: &str = concat!(env!("CARGO_PKG_VERSION_MAJOR"), ".", env!("CARGO_PKG_VERSION_MINOR"));
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// A file for each module.
+    Files,
+    /// Everything in one, for a consumer whose features we don't choose.
+    Inline,
+}
+
+/// The doc comment of a server's module.
+pub fn summary(server: &str) -> String {
+    format!("/// The MCP server {}.\n", code(server))
+}
+
+/// `config` is the path of the project's config file from the crate's folder.
+pub fn body(server: &Server, config: &str, layout: Layout) -> String {
+    let module = |name: &str, text: &dyn Fn() -> String| match layout {
+        Layout::Files => format!("pub mod {name};\n"),
+        Layout::Inline => format!("pub mod {name} {{\n{}}}\n", indent(&text())),
+    };
+    let section = |callables: &[&Callable]| {
+        let (mut modules, mut exports) = (String::new(), String::new());
+        for callable in callables {
+            let sentence = Docs::new(&first_sentence(callable.definition.description())).0.join(" ");
+            if !sentence.is_empty() && !sentence.starts_with("```") {
+                modules += &format!("/// {sentence}\n");
+            }
+            modules += &module(&callable.module, &|| tool_file(server, callable));
+            let own = callable.types.iter().map(|&id| &server.types[id]).filter(|def| def.exported);
+            let names: Vec<&str> = own.map(|def| &*def.name).collect();
+            exports += &print::reexport(&format!("self::{}", callable.module), &names);
+        }
+        format!("{modules}\n{exports}")
+    };
+
+    let (tools, others): (Vec<_>, Vec<_>) = server.callables.iter().partition(|c| c.role == Role::Tool);
+    let mut parts = vec!["use mcp_bindgen_runtime as mcp;\n".to_owned()];
+    parts.extend((!tools.is_empty()).then(|| section(&tools)));
+    parts.extend((!others.is_empty()).then(|| match layout {
+        Layout::Files => section(&others),
+        Layout::Inline => print::in_macro("if_resources", &section(&others)),
+    }));
+    if server.types.iter().any(|def| def.is_shared()) {
+        let types = module("types", &|| shared_file(server).unwrap_or_default());
+        parts.push(format!("/// Types that several tools use.\n{types}"));
+    }
+
+    let arguments: Vec<&str> = tools.iter().map(|tool| &*server.types[tool.arguments].name).collect();
+    let (name, config) = (Literal::string(&server.name), Literal::string(config));
+    let client = format!("server: {name},\nconfig: {config},\n{}", print::list("tools: [", &arguments, "],"));
+    parts.push(print::in_macro("client", &client));
+    parts.push(format!("const _: () = mcp::require_version({VERSION:?});\n"));
+    parts.join("\n")
+}

@@ -1,0 +1,123 @@
+//! Structs, and the serde attributes that make them exact.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::print::{self, doc, ident};
+use super::setters;
+use super::types::{allow_if_complex, derive, is_readable, type_tokens};
+use crate::model::{Field, Presence, Server, Ty, TypeDef};
+
+/// What serde makes of a field's name under one `rename_all`.
+type Case = (Option<&'static str>, fn(&str) -> String);
+
+const CASES: [Case; 4] = [
+    (None, str::to_owned),
+    (Some("camelCase"), |name| {
+        let pascal = pascal_case(name);
+        pascal[..1].to_lowercase() + &pascal[1..]
+    }),
+    (Some("PascalCase"), pascal_case),
+    (Some("kebab-case"), |name| name.replace('_', "-")),
+];
+
+fn pascal_case(name: &str) -> String {
+    let words = name.split('_').filter(|word| !word.is_empty());
+    words.map(|word| word[..1].to_uppercase() + &word[1..]).collect()
+}
+
+/// The type of `field` in its struct.
+pub fn stored_type(def: &TypeDef, field: &Field) -> Ty {
+    let adds_option = !matches!(field.ty, Ty::Option(_)) || field.has_three_states(def);
+    match field.presence {
+        Presence::Optional if adds_option => Ty::Option(Box::new(field.ty.clone())),
+        _ => field.ty.clone(),
+    }
+}
+
+pub fn with_fields(server: &Server, def: &TypeDef, docs: TokenStream, fields: &[Field]) -> String {
+    let name = ident(&def.name);
+    let renames = |(_, case): &&Case| fields.iter().filter(|field| rename(field, *case).is_some()).count();
+    let &(rename_all, case) = CASES.iter().min_by_key(renames).unwrap_or(&CASES[0]);
+    let rename_all = rename_all.map(|case| quote!(, rename_all = #case));
+
+    // A model's misspelt argument should be an error, not a call without it.
+    let is_open = fields.iter().any(|field| field.presence == Presence::Others);
+    let strict = (server.deserialize_inputs && !def.is_output && !is_open).then(|| quote!(, deny_unknown_fields));
+    let has_default = def.is_input && setters::parameters(server, fields).next().is_none();
+    let derives = derives(server, def, has_default);
+
+    let members = fields.iter().map(|field| {
+        let (docs, name, stored) = (doc(&field.docs), ident(&field.name), stored_type(def, field));
+        let (allow, ty) = (allow_if_complex([&stored]), type_tokens(server, &stored));
+        let serde = attributes(server, def, field, rename(field, case));
+        quote!(#docs #serde #allow pub #name: #ty,)
+    });
+    let definition = print::item(quote! {
+        #docs
+        #derives
+        #[serde(crate = "mcp::serde" #rename_all #strict)]
+        pub struct #name { #(#members)* }
+    });
+    if def.is_input { definition + "\n" + &setters::methods(server, def, fields) } else { definition }
+}
+
+pub fn newtype(server: &Server, def: &TypeDef, docs: TokenStream, inner: &Ty) -> String {
+    let (name, derives) = (ident(&def.name), derives(server, def, false));
+    let (allow, ty) = (allow_if_complex([inner]), type_tokens(server, inner));
+    let whole = (def.is_output && has_integer(inner)).then(|| quote!(#[serde(deserialize_with = "mcp::de::whole")]));
+    print::item(quote! {
+        #docs
+        #derives
+        #[serde(crate = "mcp::serde", transparent)]
+        #allow
+        pub struct #name(#whole pub #ty);
+    })
+}
+
+fn derives(server: &Server, def: &TypeDef, has_default: bool) -> TokenStream {
+    let mut traits = vec!["Debug", "Clone"];
+    traits.extend(has_default.then_some("Default"));
+    traits.extend(["PartialEq", "Serialize"]);
+    traits.extend(is_readable(server, def).then_some("Deserialize"));
+    derive(server, &traits)
+}
+
+fn rename(field: &Field, case: fn(&str) -> String) -> Option<&str> {
+    let differs = field.presence != Presence::Others && case(field.name.trim_start_matches("r#")) != field.wire;
+    differs.then_some(&field.wire)
+}
+
+fn has_integer(ty: &Ty) -> bool {
+    let is_integer = |ty: &&Ty| match ty {
+        Ty::Custom(name) => matches!(&**name, "i8" | "i16" | "i32" | "i64" | "u8" | "u16" | "u32" | "u64" | "usize"),
+        other => matches!(other, Ty::I64 | Ty::U64),
+    };
+    ty.walk().iter().any(is_integer)
+}
+
+fn attributes(server: &Server, def: &TypeDef, field: &Field, rename: Option<&str>) -> Option<TokenStream> {
+    let optional = field.presence == Presence::Optional;
+    let whole = def.is_output && has_integer(&field.ty);
+    let keeps_null = field.has_three_states(def) || optional && def.is_input && field.ty == Ty::Value;
+    // serde reads a missing `Option` as `None` unless a function is named.
+    let needs_key = !def.is_output && !optional && matches!(field.ty, Ty::Option(_));
+    let reader = match (keeps_null, whole) {
+        _ if !is_readable(server, def) => None,
+        (true, true) => Some("mcp::de::present_whole"),
+        (true, false) => Some("mcp::de::present"),
+        (false, true) => Some("mcp::de::whole"),
+        (false, false) => needs_key.then_some("Option::deserialize"),
+    };
+    let may_be_missing = optional || def.is_output && matches!(field.ty, Ty::Option(_));
+
+    let all = [
+        rename.map(|wire| quote!(rename = #wire)),
+        (field.presence == Presence::Others).then(|| quote!(flatten)),
+        (reader.is_some() && may_be_missing).then(|| quote!(default)),
+        reader.map(|reader| quote!(deserialize_with = #reader)),
+        optional.then(|| quote!(skip_serializing_if = "Option::is_none")),
+    ];
+    let all: Vec<TokenStream> = all.into_iter().flatten().collect();
+    (!all.is_empty()).then(|| quote!(#[serde(#(#all),*)]))
+}

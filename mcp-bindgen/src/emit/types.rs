@@ -1,0 +1,78 @@
+//! Types, and what all definitions have in common.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::{enums, print, structs};
+use crate::docs::Docs;
+use crate::model::{Body, Server, Ty, TypeDef};
+
+pub fn type_text(server: &Server, ty: &Ty) -> String {
+    let inner = |ty| type_text(server, ty);
+    match ty {
+        Ty::Value => "Value".into(),
+        Ty::Bool => "bool".into(),
+        Ty::I64 => "i64".into(),
+        Ty::U64 => "u64".into(),
+        Ty::Number => "Number".into(),
+        Ty::String => "String".into(),
+        Ty::Option(ty) => format!("Option<{}>", inner(ty)),
+        Ty::Vec(ty) => format!("Vec<{}>", inner(ty)),
+        Ty::Map(ty) => format!("BTreeMap<String, {}>", inner(ty)),
+        Ty::Box(ty) => format!("Box<{}>", inner(ty)),
+        Ty::Tuple(items) if items.len() == 1 => format!("({},)", inner(&items[0])),
+        Ty::Tuple(items) => format!("({})", items.iter().map(inner).collect::<Vec<_>>().join(", ")),
+        Ty::Named(id) => server.types[*id].name.clone(),
+        Ty::Custom(text) => text.clone(),
+    }
+}
+
+pub fn type_tokens(server: &Server, ty: &Ty) -> TokenStream {
+    parse(&type_text(server, ty))
+}
+
+fn parse(checked: &str) -> TokenStream {
+    checked.parse().expect("names and options were checked")
+}
+
+/// clippy's own measure is 250, counting 10 for each level that a type is nested.
+pub fn allow_if_complex<'a>(types: impl IntoIterator<Item = &'a Ty>) -> Option<TokenStream> {
+    fn score(ty: &Ty, depth: usize) -> usize {
+        let key = if matches!(ty, Ty::Map(_)) { 10 * (depth + 1) } else { 0 };
+        10 * depth + key + ty.children().iter().map(|child| score(child, depth + 1)).sum::<usize>()
+    }
+    types.into_iter().any(|ty| score(ty, 1) > 250).then(|| quote!(#[allow(clippy::type_complexity)]))
+}
+
+pub fn is_readable(server: &Server, def: &TypeDef) -> bool {
+    def.is_output || server.deserialize_inputs
+}
+
+/// `#[derive(…)]` of `ours`, and of what the options add to it.
+pub fn derive(server: &Server, ours: &[&str]) -> TokenStream {
+    let last = |path: &str| path.rsplit("::").next().unwrap_or(path).trim().to_owned();
+    let mut all = ours.to_vec();
+    for path in &server.derives {
+        let built_in = matches!(&*last(path), "Serialize" | "Deserialize");
+        if !built_in && all.iter().all(|known| last(known) != last(path)) {
+            all.push(path);
+        }
+    }
+    let all = parse(&all.join(", "));
+    quote!(#[derive(#all)])
+}
+
+/// A type and its methods. `intro` goes before its own docs.
+pub fn definition(server: &Server, def: &TypeDef, intro: Option<String>) -> String {
+    let mut docs = Docs(Vec::from_iter(intro));
+    docs.0.extend((!docs.0.is_empty() && !def.docs.0.is_empty()).then(String::new));
+    docs.0.extend(def.docs.0.iter().cloned());
+    let docs = print::doc(&docs);
+    match &def.body {
+        Body::Struct(fields) => structs::with_fields(server, def, docs, fields),
+        Body::Newtype(inner) => structs::newtype(server, def, docs, inner),
+        Body::Enum(variants) => enums::strings(server, def, docs, variants),
+        Body::Constant(value) => enums::constant(server, def, value),
+        Body::Union(branches) => enums::union(server, def, docs, branches),
+    }
+}

@@ -1,0 +1,80 @@
+//! Lists a running server.
+
+use std::path::Path;
+
+use mcp_bindgen_runtime::{Answer, Client, ServerConfig};
+use mcp_bindgen_schema::{Catalog, Definition};
+
+use crate::Error;
+use crate::lock::Lock;
+use crate::options::Options;
+
+/// The client to list `server` with, and its entry, found as a compiled program would find it.
+pub fn client_for(server: &str, config_file: &Path, options: &Options) -> Result<(Client, ServerConfig), Error> {
+    let config = mcp_bindgen_runtime::config::find(server, Some(config_file))
+        .map_err(|error| Error::new(error.to_string()))?;
+    let client = Client::new(server, config.clone());
+    match options.server(server).questions {
+        true => Ok((client.on_question(|_| async { Answer::Cancel }), config)),
+        false => Ok((client, config)),
+    }
+}
+
+/// Connects and lists. The caller closes the client.
+pub async fn list(client: &Client, config: &ServerConfig) -> Result<Lock, Error> {
+    let listed = client.catalog().await.map_err(|error| Error::new(error.to_string()))?;
+    let clean = |entries: Vec<Definition>| entries.iter().map(|e| without_secrets(client, e)).collect();
+    let (tools, prompts) = (clean(listed.tools), clean(listed.prompts));
+    let mut catalog = Catalog::from_lists(tools, prompts, clean(listed.resource_templates));
+    catalog.warnings = listed.warnings;
+
+    let mut lock = Lock::new(client.server_name(), catalog);
+    lock.capabilities = client.capabilities();
+    lock.features.extend(config.url.as_ref().map(|_| "http".to_owned()));
+    #[cfg(feature = "live-http")]
+    if config.oauth.is_some() || client.is_logged_in() {
+        lock.features.insert("oauth".into());
+    }
+    Ok(lock)
+}
+
+/// Servers put their settings into descriptions and defaults, and the lock is committed.
+/// What goes on the wire, such as names and enum values, has to stay as it is.
+fn without_secrets(client: &Client, entry: &Definition) -> serde_json::Value {
+    fn walk(client: &Client, value: &mut serde_json::Value, keys_are_names: bool) {
+        use serde_json::Value::{Array, Object};
+        match value {
+            Array(items) => items.iter_mut().for_each(|item| walk(client, item, false)),
+            Object(members) => {
+                for (key, member) in members {
+                    match key.as_str() {
+                        _ if keys_are_names => walk(client, member, false),
+                        "description" | "title" | "default" | "examples" | "_meta" | "icons" => {
+                            client.redact(member);
+                        }
+                        "enum" | "const" => {}
+                        key => walk(client, member, matches!(key, "properties" | "$defs" | "definitions")),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    let mut json = entry.json().clone();
+    walk(client, &mut json, false);
+    json
+}
+
+/// [`list`], for a build script or a macro. The server is gone when it returns.
+pub(crate) fn list_now(server: &str, config_file: &Path, options: &Options) -> Result<Lock, Error> {
+    let (client, config) = client_for(server, config_file, options)?;
+    if config.url.is_some() && cfg!(not(feature = "live-http")) {
+        return Err(Error::new(format!("listing {server:?} takes HTTP; turn on the feature `live-http`")));
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| Error::new(format!("can't start tokio: {error}")))?.block_on(async {
+        let lock = list(&client, &config).await;
+        client.close().await;
+        lock
+    })
+}

@@ -1,0 +1,105 @@
+//! Hands out names that don't collide, and that stay what they were.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+/// What earlier bindings chose, by a key that says what was being named.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Memory {
+    pub names: BTreeMap<String, String>,
+    /// The order of `new`'s parameters.
+    pub orders: BTreeMap<String, Vec<String>>,
+}
+
+/// What these bindings chose.
+#[derive(Debug, Clone, Default)]
+pub struct Record {
+    /// For the next catalog to keep.
+    pub all: Memory,
+    /// The least that makes this catalog give the same again: all but the first choices.
+    pub pins: Memory,
+}
+
+/// Something that needs a name.
+pub struct Claim<'a> {
+    /// What it is. A type that several tools use is several things.
+    pub keys: &'a [String],
+    /// The namespaces in which the name must be its alone.
+    pub scopes: &'a [usize],
+}
+
+/// The names of one family of namespaces. Every [`Allocator::recall`] comes before any
+/// [`Allocator::choose`], so that a newcomer takes nobody's name.
+pub struct Allocator<'a> {
+    memory: &'a Memory,
+    reserved: &'a [&'a str],
+    taken: HashMap<String, HashSet<usize>>,
+    /// Where numbering left off, for each stem.
+    numbered: HashMap<String, usize>,
+}
+
+impl<'a> Allocator<'a> {
+    pub fn new(memory: &'a Memory, reserved: &'a [&'a str]) -> Self {
+        Self { memory, reserved, taken: HashMap::new(), numbered: HashMap::new() }
+    }
+
+    /// The name that `claim` had, if it can still have it.
+    pub fn recall(&mut self, claim: &Claim<'_>) -> Option<String> {
+        let name = claim.keys.iter().find_map(|key| self.memory.names.get(key))?;
+        // The lock is a file that anyone may have edited, and a name becomes code and a path.
+        let is_plain = name.trim_start_matches("r#").chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        (is_plain && syn::parse_str::<syn::Ident>(name).is_ok() && self.take(name, claim.scopes)).then(|| name.clone())
+    }
+
+    /// `recalled`, else the first of `wishes` that is free, else the last with a number.
+    pub fn choose(&mut self, claim: &Claim<'_>, recalled: Option<String>, wishes: &[String], record: &mut Record) -> String {
+        let free = || wishes.iter().find(|wish| self.take(wish, claim.scopes)).cloned();
+        let name = recalled.or_else(free).unwrap_or_else(|| self.number(wishes, claim.scopes));
+        for key in claim.keys {
+            record.all.names.insert(key.clone(), name.clone());
+        }
+        if let Some(key) = claim.keys.first().filter(|_| wishes.first() != Some(&name)) {
+            record.pins.names.insert(key.clone(), name.clone());
+        }
+        name
+    }
+
+    /// Names things of one namespace, each given as its key and its wishes.
+    /// Those that say `true` are spelt as their source is, and choose first.
+    pub fn name_all(&mut self, things: &[(String, Vec<String>, bool)], record: &mut Record) -> Vec<String> {
+        let claim = |index: usize| Claim { keys: std::slice::from_ref(&things[index].0), scopes: &[0] };
+        let mut recalled: Vec<_> = (0..things.len()).map(|index| self.recall(&claim(index))).collect();
+        let mut order: Vec<usize> = (0..things.len()).collect();
+        order.sort_by_key(|&index| (!things[index].2, &things[index].0));
+        let mut names = vec![String::new(); things.len()];
+        for index in order {
+            names[index] = self.choose(&claim(index), recalled[index].take(), &things[index].1, record);
+        }
+        names
+    }
+
+    pub fn take(&mut self, name: &str, scopes: &[usize]) -> bool {
+        if self.reserved.contains(&name) {
+            return false;
+        }
+        let holders = self.taken.entry(name.to_owned()).or_default();
+        let free = scopes.iter().all(|scope| !holders.contains(scope));
+        if free {
+            holders.extend(scopes);
+        }
+        free
+    }
+
+    fn number(&mut self, wishes: &[String], scopes: &[usize]) -> String {
+        let last = wishes.iter().rfind(|wish| !self.reserved.contains(&wish.as_str())).or(wishes.last());
+        let stem = last.map_or("", |wish| wish.trim_start_matches("r#").trim_end_matches('_'));
+        let needs_gap = stem.starts_with(char::is_lowercase) || stem.ends_with(|c: char| c.is_ascii_digit());
+        let counter = format!("{stem} {scopes:?}");
+        loop {
+            let number = self.numbered.entry(counter.clone()).and_modify(|n| *n += 1).or_insert(2);
+            let name = format!("{stem}{}{number}", if needs_gap { "_" } else { "" });
+            if self.take(&name, scopes) {
+                return name;
+            }
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! The user's project: where its files are, and the reading of them.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use mcp_bindgen_schema::{json, text};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde_json::Value;
+
+use crate::error::did_you_mean;
+use crate::lock::{self, Learned, Lock};
+use crate::model::{self, Output, Server};
+use crate::options::Options;
+use crate::Error;
+
+const CONFIG: &str = ".mcp.json";
+const OPTIONS: &str = "mcp-bindgen.toml";
+const LOCKS: &str = "mcp-lock";
+
+/// Over a hundred times the largest catalog seen.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// A folder with `.mcp.json`, `mcp-bindgen.toml` or `mcp-lock/` in it.
+pub struct Project {
+    /// The folder.
+    pub root: PathBuf,
+    /// What `mcp-bindgen.toml` says.
+    pub options: Options,
+    read: RefCell<BTreeSet<PathBuf>>,
+}
+
+impl Project {
+    /// The nearest project at or above `start`, or else an empty one there.
+    pub fn find(start: &Path) -> Result<Self, Error> {
+        let is_root = |folder: &&Path| [CONFIG, OPTIONS, LOCKS].iter().any(|n| folder.join(n).exists());
+        let root = start.ancestors().find(is_root).unwrap_or(start).to_owned();
+        let mut project = Self { root, options: Options::default(), read: RefCell::default() };
+        let path = project.root.join(OPTIONS);
+        if let Some(source) = project.read_if_present(&path)? {
+            project.options = Options::parse(&path, source)?;
+        }
+        Ok(project)
+    }
+
+    /// Where `.mcp.json` is or would be.
+    pub fn config_file(&self) -> PathBuf {
+        self.root.join(CONFIG)
+    }
+
+    /// Where a server's lock is or would be.
+    pub fn lock_path(&self, server: &str) -> PathBuf {
+        self.root.join(LOCKS).join(file_name(server))
+    }
+
+    /// Where a server's learned schemas are or would be.
+    pub fn learned_path(&self, server: &str) -> PathBuf {
+        self.root.join(LOCKS).join("learned").join(file_name(server))
+    }
+
+    /// The servers that have a lock, in order.
+    pub fn locked_servers(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.root.join(LOCKS)).into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| {
+            let name = entry.file_name().into_string().ok()?;
+            let server = percent_decode_str(name.strip_suffix(".json")?).decode_utf8().ok()?;
+            (file_name(&server) == name).then(|| server.into_owned())
+        });
+        BTreeSet::from_iter(names).into_iter().collect()
+    }
+
+    /// A server's lock, if it has one.
+    pub fn lock(&self, server: &str) -> Result<Option<Lock>, Error> {
+        let path = self.lock_path(server);
+        let Some(text) = self.read_if_present(&path)? else { return Ok(None) };
+        let advice = "restore it, or delete it and run `cargo mcp-bindgen generate`";
+        let lock = Lock::parse(&text).map_err(|why| Error::file("use", &path, format!("{why}; {advice}")))?;
+        Ok(Some(Lock { server: server.to_owned(), ..lock }))
+    }
+
+    /// A server's lock, which must be there.
+    pub fn required_lock(&self, server: &str) -> Result<Lock, Error> {
+        self.lock(server)?.ok_or_else(|| {
+            let others = did_you_mean(server, self.locked_servers().iter().map(String::as_str));
+            Error::new(format!(
+                "{} doesn't exist; run `cargo mcp-bindgen generate` to list {server:?} and lock it{others}",
+                self.lock_path(server).display()
+            ))
+        })
+    }
+
+    /// A saved listing, as the lock of `server`.
+    pub fn catalog(&self, server: &str, path: &Path) -> Result<Lock, Error> {
+        Lock::parse_catalog(server, &self.read(path)?).map_err(|why| Error::file("use", path, why))
+    }
+
+    /// What `call --learn` has found out about a server.
+    pub fn learned(&self, server: &str) -> Result<Learned, Error> {
+        let path = self.learned_path(server);
+        let Some(text) = self.read_if_present(&path)? else { return Ok(Learned::default()) };
+        Learned::parse(&text).map_err(|why| Error::file("use", &path, why))
+    }
+
+    /// The bindings of `lock`, with the project's options and learned schemas.
+    pub fn bind(&self, lock: &Lock) -> Result<Server, Error> {
+        self.bind_only(lock, None)
+    }
+
+    /// `only` says for each tool whether to bind it, on top of the options.
+    pub(crate) fn bind_only(&self, lock: &Lock, only: Option<&[bool]>) -> Result<Server, Error> {
+        model::bind(lock, &self.options, &self.outputs(&lock.server)?, only)
+    }
+
+    /// Binds a fresh listing so that what `earlier` named keeps its name, and pins that in `lock`.
+    /// Also returns `earlier`'s bindings, if they differ.
+    pub fn relock(&self, lock: &mut Lock, earlier: Option<&Lock>) -> Result<(Server, Option<Server>), Error> {
+        let mut before = None;
+        if let Some(earlier) = earlier {
+            lock.settle(&earlier.catalog);
+            lock.pins = earlier.pins.clone();
+            let entries = |lock: &Lock| mcp_bindgen_schema::Catalog { warnings: Vec::new(), ..lock.catalog.clone() };
+            if entries(lock) != entries(earlier) {
+                // Options may already name what only the new listing has.
+                let outputs = self.outputs(&lock.server)?;
+                before = Some(model::bind_leniently(earlier, &self.options, &outputs));
+            }
+        }
+        if let Some(before) = &before {
+            lock.pins = before.names.all.clone();
+        }
+        let server = self.bind(lock)?;
+        lock.pins = server.names.pins.clone();
+        Ok((server, before))
+    }
+
+    /// The output schemas that don't come from the server, by tool.
+    fn outputs(&self, server: &str) -> Result<BTreeMap<String, Output>, Error> {
+        let learned = self.learned(server)?.tools.into_iter();
+        let mut outputs: BTreeMap<_, _> = learned.map(|(tool, s)| (tool, Output::Learned(s))).collect();
+        for (tool, options) in self.options.server(server).tools {
+            let Some(given) = options.output_schema else { continue };
+            let schema = match given.get_ref() {
+                toml::Value::String(file) => {
+                    let text = self.read(&self.root.join(file)).map_err(|error| error.to_string());
+                    text.and_then(|text| lock::parse_json(&text).map_err(|why| format!("{file}: {why}")))
+                }
+                inline => serde_json::to_value(inline).map_err(|error| error.to_string()),
+            };
+            let is_schema = |s: Value| s.is_object().then_some(s).ok_or("a schema is an object".into());
+            let mut schema = schema.and_then(is_schema).map_err(|why| self.options.error(given.span(), &why))?;
+            json::canonicalize(&mut schema);
+            outputs.insert(tool.into_inner(), Output::Given(schema));
+        }
+        Ok(outputs)
+    }
+
+    /// Every file that has been read, or noted, so far.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        self.read.borrow().iter().cloned().collect()
+    }
+
+    pub(crate) fn note_read(&self, path: &Path) {
+        self.read.borrow_mut().insert(path.to_owned());
+    }
+
+    fn read(&self, path: &Path) -> Result<String, Error> {
+        self.read_if_present(path)?.ok_or_else(|| Error::file("read", path, "there is no such file"))
+    }
+
+    fn read_if_present(&self, path: &Path) -> Result<Option<String>, Error> {
+        if fs::metadata(path).is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
+            return Err(Error::file("read", path, "it is over the limit of 64 MiB"));
+        }
+        match text::read(path) {
+            Ok(text) => {
+                self.note_read(path);
+                Ok(Some(text))
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(Error::file("read", path, error)),
+        }
+    }
+}
+
+/// A server's name is the user's text, and mustn't become a path.
+fn file_name(server: &str) -> String {
+    const UNSAFE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    let name = utf8_percent_encode(server, UNSAFE).to_string();
+    match name.strip_prefix('.') {
+        Some(rest) => format!("%2E{rest}.json"),
+        None => name + ".json",
+    }
+}
+
+/// The way from the folder `from` to `to`, with `/` on every system. Neither needs to exist.
+pub fn relative_path(from: &Path, to: &Path) -> String {
+    let to = real_path(to);
+    let path = pathdiff::diff_paths(&to, real_path(from)).unwrap_or(to);
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// `path` made absolute, with `..` taken as a step back in its text.
+fn real_path(path: &Path) -> PathBuf {
+    let mut real = PathBuf::new();
+    for component in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
+        match component {
+            Component::ParentDir => drop(real.pop()),
+            other => real.push(other),
+        }
+    }
+    real
+}
