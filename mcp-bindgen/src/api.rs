@@ -9,7 +9,8 @@ use crate::model::{Body, Callable, Server};
 
 /// The Rust items of each surviving callable that are gone or have another type.
 pub fn changes(old: &Server, new: &Server) -> Vec<Change> {
-    let identity = |callable: &Callable| (callable.role as u8, callable.definition.name().to_owned());
+    let identity =
+        |callable: &Callable| (callable.role as u8, callable.definition.name().to_owned());
     let survivors: BTreeMap<_, _> = new.callables.iter().map(|c| (identity(c), c)).collect();
     let mut changes = Vec::new();
     for before in &old.callables {
@@ -26,7 +27,11 @@ pub fn changes(old: &Server, new: &Server) -> Vec<Change> {
                     format!("`{item}` is gone")
                 }
             };
-            changes.push(Change { name: before.definition.name().to_owned(), severity: Severity::Api, what });
+            changes.push(Change {
+                name: before.definition.name().to_owned(),
+                severity: Severity::Api,
+                what,
+            });
         }
     }
     changes
@@ -35,16 +40,20 @@ pub fn changes(old: &Server, new: &Server) -> Vec<Change> {
 /// Each item that a caller can name, and its signature.
 fn surface(server: &Server, callable: &Callable) -> BTreeMap<String, String> {
     let output = callable.output.as_ref().map_or("()".to_owned(), |ty| emit::type_text(server, ty));
-    let mut items = BTreeMap::from([(format!("{}()", callable.module), format!("Reply<{output}>"))]);
+    let mut items =
+        BTreeMap::from([(format!("{}()", callable.module), format!("Reply<{output}>"))]);
     for def in callable.types.iter().map(|&id| &server.types[id]) {
-        let mut add = |member: &str, signature: String| items.insert(format!("{}::{member}", def.name), signature);
+        let mut add = |member: &str, signature: String| {
+            items.insert(format!("{}::{member}", def.name), signature)
+        };
         let kind = match &def.body {
             Body::Struct(fields) => {
                 for field in fields {
                     add(&field.name, emit::type_text(server, &emit::stored_type(def, field)));
                 }
                 if def.is_input {
-                    let names: Vec<&str> = emit::parameters(server, fields).map(|f| f.name.as_str()).collect();
+                    let names: Vec<&str> =
+                        emit::parameters(server, fields).map(|f| f.name.as_str()).collect();
                     add("new()", format!("new({})", names.join(", ")));
                 }
                 "struct".to_owned()

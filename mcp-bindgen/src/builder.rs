@@ -52,22 +52,30 @@ impl Builder {
     /// Writes a module for each server, for `include_server!` to include.
     pub fn generate(self) -> Result<(), Error> {
         let folder = |variable| {
-            let unset = || Error::new(format!("{variable} is not set; call `generate` from build.rs"));
+            let unset =
+                || Error::new(format!("{variable} is not set; call `generate` from build.rs"));
             std::env::var_os(variable).map(PathBuf::from).ok_or_else(unset)
         };
         let (manifest_dir, out_dir) = (folder("CARGO_MANIFEST_DIR")?, folder("OUT_DIR")?);
         if self.servers.is_empty() {
-            return Err(Error::new("there is nothing to generate; name a server with `.server(…)`"));
+            return Err(Error::new(
+                "there is nothing to generate; name a server with `.server(…)`",
+            ));
         }
 
         for (server, source) in self.servers {
             if let Source::Live = source {
                 println!("cargo::rerun-if-env-changed=MCP_BINDGEN_CONFIG");
             }
-            let request = Request { server, source, only: None, deserialize_inputs: self.deserialize_inputs };
+            let request =
+                Request { server, source, only: None, deserialize_inputs: self.deserialize_inputs };
             let inline = request.generate(&manifest_dir).map_err(|(error, _)| error)?;
-            let text = format!("{}pub mod {} {{\n{}}}\n", inline.attributes, inline.module, inline.body);
-            files::write_if_changed(&out_dir.join(format!("mcp-bindgen/{}.rs", inline.module)), &text)?;
+            let text =
+                format!("{}pub mod {} {{\n{}}}\n", inline.attributes, inline.module, inline.body);
+            files::write_if_changed(
+                &out_dir.join(format!("mcp-bindgen/{}.rs", inline.module)),
+                &text,
+            )?;
 
             for path in inline.files_read {
                 println!("cargo::rerun-if-changed={}", path.display());

@@ -41,7 +41,10 @@ pub fn closest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
         strsim::normalized_damerau_levenshtein(&wrong, &name).max(contained)
     };
     let scored = names.into_iter().map(|name| (likeness(name), name));
-    scored.filter(|(score, _)| *score >= 0.6).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, name)| name)
+    scored
+        .filter(|(score, _)| *score >= 0.6)
+        .min_by(|a, b| b.0.total_cmp(&a.0))
+        .map(|(_, name)| name)
 }
 
 /// The end of an error about `wrong`: the closest name, or else the first few.

@@ -70,7 +70,9 @@ impl Files {
         for (path, text) in &self.files {
             match fs::read(folder.join(path)) {
                 Ok(bytes) if same_text(&bytes, text) => {}
-                Err(e) if e.kind() == io::ErrorKind::NotFound => differences.push(Difference::Missing(path.clone())),
+                Err(e) if e.kind() == io::ErrorKind::NotFound => {
+                    differences.push(Difference::Missing(path.clone()))
+                }
                 _ => differences.push(Difference::Changed(path.clone())),
             }
         }
@@ -90,7 +92,8 @@ impl Files {
             if let Difference::Changed(path) = difference
                 && !is_ours(folder, path)
             {
-                let why = "mcp-bindgen didn't write it; move it, or choose another folder with --out";
+                let why =
+                    "mcp-bindgen didn't write it; move it, or choose another folder with --out";
                 return Err(Error::file("overwrite", &folder.join(path), why));
             }
         }
@@ -121,7 +124,8 @@ pub fn write_if_changed(path: &Path, text: &str) -> Result<bool, Error> {
     let folder = path.parent().unwrap_or(Path::new(""));
     let leftovers = fs::read_dir(folder).into_iter().flatten().flatten();
     let ours = format!("{}{TEMPORARY}", temporary_prefix(path));
-    for leftover in leftovers.filter(|entry| entry.file_name().to_string_lossy().starts_with(&ours)) {
+    for leftover in leftovers.filter(|entry| entry.file_name().to_string_lossy().starts_with(&ours))
+    {
         _ = fs::remove_file(leftover.path());
     }
     let changed = !fs::read(path).is_ok_and(|bytes| same_text(&bytes, text));
@@ -143,7 +147,9 @@ fn replace(path: &Path, text: &str) -> Result<(), Error> {
         let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;
         let prefix = temporary_prefix(&path) + TEMPORARY;
-        let mut file = tempfile::Builder::new().prefix(&prefix).make_in(folder, |at| fs::File::create_new(at))?;
+        let mut file = tempfile::Builder::new()
+            .prefix(&prefix)
+            .make_in(folder, |at| fs::File::create_new(at))?;
         if let Ok(old) = fs::metadata(&path) {
             file.as_file().set_permissions(old.permissions())?;
         }
@@ -162,8 +168,10 @@ fn same_text(bytes: &[u8], text: &str) -> bool {
 fn is_ours(folder: &Path, path: &str) -> bool {
     let header = header(path);
     let mut start = Vec::new();
-    let read = fs::File::open(folder.join(path)).and_then(|f| f.take(header.len() as u64 + 3).read_to_end(&mut start));
-    read.is_ok() && String::from_utf8_lossy(&start).trim_start_matches('\u{feff}').starts_with(&header)
+    let read = fs::File::open(folder.join(path))
+        .and_then(|f| f.take(header.len() as u64 + 3).read_to_end(&mut start));
+    read.is_ok()
+        && String::from_utf8_lossy(&start).trim_start_matches('\u{feff}').starts_with(&header)
 }
 
 /// The files in the places where any is ever generated. Links are not followed.
@@ -172,7 +180,9 @@ fn listing(folder: &Path) -> Vec<String> {
     let mut folders = vec![(PathBuf::from(folder), String::new())];
     while let Some((folder, prefix)) = folders.pop() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let (Ok(kind), Ok(name)) = (entry.file_type(), entry.file_name().into_string()) else { continue };
+            let (Ok(kind), Ok(name)) = (entry.file_type(), entry.file_name().into_string()) else {
+                continue;
+            };
             let path = format!("{prefix}{name}");
             if kind.is_file() {
                 files.push(path);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::closest;
 use crate::lock::Lock;
 use crate::project::{Project, relative_path};
-use crate::{Error, emit, names, options};
+use crate::{Error, emit, options};
 
 /// Where a catalog comes from.
 #[derive(Debug, Clone)]
@@ -59,21 +59,21 @@ impl Request {
             .transpose()
             .map_err(|(index, problem)| (Error::new(problem), Some(index)))?;
         let server = project.bind_only(&lock, only.as_deref()).map_err(general)?;
-        let (attributes, body) = emit::inline(&server, &relative_path(manifest_dir, &project.config_file()));
+        let (attributes, body) =
+            emit::inline(&server, &relative_path(manifest_dir, &project.config_file()));
         let (module, warnings) = (server.module, server.warnings);
         Ok(Inline { module, attributes, body, warnings, files_read: project.files_read() })
     }
 
     fn lock(&self, project: &Project, manifest_dir: &Path) -> Result<Lock, Error> {
-        // A macro's argument can't spell `my-server`, so the module's name finds it too.
         let locked = project.locked_servers();
-        let by_module = |name: &&String| names::server_module(name, &project.options) == self.server;
-        let exact = locked.iter().find(|name| **name == self.server);
-        let name = exact.or_else(|| locked.iter().find(by_module)).unwrap_or(&self.server);
+        let name = &project.locked_as(&self.server).unwrap_or_else(|| self.server.clone());
 
         // Other servers' tables can't be judged from here, except a near miss of this one's name.
         let plausible = |table: &str| {
-            table == name || locked.iter().any(|known| known == table) || closest(table, [&**name]).is_none()
+            table == name
+                || locked.iter().any(|known| known == table)
+                || closest(table, [&**name]).is_none()
         };
         project.options.check_servers(&[name], plausible)?;
 
@@ -100,5 +100,7 @@ fn list(project: &Project, server: &str) -> Result<Lock, Error> {
 
 #[cfg(not(feature = "live"))]
 fn list(_: &Project, server: &str) -> Result<Lock, Error> {
-    Err(Error::new(format!("listing {server:?} during the build needs the feature `live`; turn it on")))
+    Err(Error::new(format!(
+        "listing {server:?} during the build needs the feature `live`; turn it on"
+    )))
 }

@@ -10,7 +10,11 @@ use crate::lock::Lock;
 use crate::options::Options;
 
 /// The client to list `server` with, and its entry, found as a compiled program would find it.
-pub fn client_for(server: &str, config_file: &Path, options: &Options) -> Result<(Client, ServerConfig), Error> {
+pub fn client_for(
+    server: &str,
+    config_file: &Path,
+    options: &Options,
+) -> Result<(Client, ServerConfig), Error> {
     let config = mcp_bindgen_runtime::config::find(server, Some(config_file))
         .map_err(|error| Error::new(error.to_string()))?;
     let client = Client::new(server, config.clone());
@@ -23,7 +27,8 @@ pub fn client_for(server: &str, config_file: &Path, options: &Options) -> Result
 /// Connects and lists. The caller closes the client.
 pub async fn list(client: &Client, config: &ServerConfig) -> Result<Lock, Error> {
     let listed = client.catalog().await.map_err(|error| Error::new(error.to_string()))?;
-    let clean = |entries: Vec<Definition>| entries.iter().map(|e| without_secrets(client, e)).collect();
+    let clean =
+        |entries: Vec<Definition>| entries.iter().map(|e| without_secrets(client, e)).collect();
     let (tools, prompts) = (clean(listed.tools), clean(listed.prompts));
     let mut catalog = Catalog::from_lists(tools, prompts, clean(listed.resource_templates));
     catalog.warnings = listed.warnings;
@@ -53,7 +58,11 @@ fn without_secrets(client: &Client, entry: &Definition) -> serde_json::Value {
                             client.redact(member);
                         }
                         "enum" | "const" => {}
-                        key => walk(client, member, matches!(key, "properties" | "$defs" | "definitions")),
+                        key => walk(
+                            client,
+                            member,
+                            matches!(key, "properties" | "$defs" | "definitions"),
+                        ),
                     }
                 }
             }
@@ -69,7 +78,9 @@ fn without_secrets(client: &Client, entry: &Definition) -> serde_json::Value {
 pub(crate) fn list_now(server: &str, config_file: &Path, options: &Options) -> Result<Lock, Error> {
     let (client, config) = client_for(server, config_file, options)?;
     if config.url.is_some() && cfg!(not(feature = "live-http")) {
-        return Err(Error::new(format!("listing {server:?} takes HTTP; turn on the feature `live-http`")));
+        return Err(Error::new(format!(
+            "listing {server:?} takes HTTP; turn on the feature `live-http`"
+        )));
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| Error::new(format!("can't start tokio: {error}")))?.block_on(async {

@@ -54,9 +54,11 @@ impl Lock {
             return Ok(Self { server: server.to_owned(), ..Self::parse(text)? });
         }
         if json["nextCursor"].is_string() || json["result"]["nextCursor"].is_string() {
-            return Err("it is one page of a longer listing; join the pages' \"tools\" and remove \
+            return Err(
+                "it is one page of a longer listing; join the pages' \"tools\" and remove \
                         \"nextCursor\""
-                .into());
+                    .into(),
+            );
         }
         Ok(Self::new(server, Catalog::from_json(json)?))
     }
@@ -72,12 +74,18 @@ impl Lock {
         })
     }
 
-    /// Keeps `earlier`'s text for each entry that differs from it in order alone.
-    pub(crate) fn settle(&mut self, earlier: &Catalog) {
+    /// Keeps `earlier`'s text for each entry that differs from it in order alone, and returns
+    /// whether the two are then the same.
+    pub(crate) fn settle(&mut self, earlier: &Catalog) -> bool {
         let Catalog { tools, prompts, resource_templates, .. } = &mut self.catalog;
-        let lists = [(tools, &earlier.tools), (prompts, &earlier.prompts), (resource_templates, &earlier.resource_templates)];
+        let lists = [
+            (tools, &earlier.tools),
+            (prompts, &earlier.prompts),
+            (resource_templates, &earlier.resource_templates),
+        ];
+        let mut same = true;
         for (entries, before) in lists {
-            for entry in entries {
+            for entry in entries.iter_mut() {
                 if let Some(old) = Definition::find(before, entry.name())
                     && old != entry
                     && json::order_blind(old.json()) == json::order_blind(entry.json())
@@ -85,7 +93,9 @@ impl Lock {
                     *entry = old.clone();
                 }
             }
+            same &= entries == before;
         }
+        same
     }
 
     /// The file's text.
@@ -113,6 +123,9 @@ pub struct Learned {
 }
 
 impl Learned {
+    /// Marks the schema of JSON that comes as text inside `{"result": "…"}`.
+    pub const QUOTED: &str = "x-quoted-in-result";
+
     /// Reads the file's text.
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut json = versioned(text)?;
@@ -131,7 +144,9 @@ pub(crate) fn parse_json(text: &str) -> Result<Value, String> {
         deep if deep.starts_with("recursion limit") => {
             format!("its JSON nests over 128 levels deep, at line {}", error.line())
         }
-        _ if text.lines().any(|line| line.starts_with("<<<<<<<")) => "it has a merge conflict".into(),
+        _ if text.lines().any(|line| line.starts_with("<<<<<<<")) => {
+            "it has a merge conflict".into()
+        }
         other => format!("it is not JSON: {other}"),
     })
 }
@@ -140,7 +155,9 @@ fn versioned(text: &str) -> Result<Value, String> {
     let json = parse_json(text)?;
     match json["version"].as_u64() {
         Some(VERSION) => Ok(json),
-        Some(other) => Err(format!("its format version is {other}, which needs a newer mcp-bindgen")),
+        Some(other) => {
+            Err(format!("its format version is {other}, which needs a newer mcp-bindgen"))
+        }
         None => Err("it has no format version, so mcp-bindgen didn't write it".into()),
     }
 }

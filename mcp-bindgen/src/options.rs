@@ -72,8 +72,9 @@ impl Options {
     /// Parses and checks the text of the file at `path`.
     pub fn parse(path: &Path, source: String) -> Result<Self, Error> {
         let file = Self { path: path.to_owned(), source, ..Self::default() };
-        let options: Self = toml::from_str(&file.source)
-            .map_err(|error| file.error(error.span().unwrap_or_default(), &explain(error.message())))?;
+        let options: Self = toml::from_str(&file.source).map_err(|error| {
+            file.error(error.span().unwrap_or_default(), &explain(error.message()))
+        })?;
         let options = Self { path: file.path, source: file.source, ..options };
         options.check()?;
         Ok(options)
@@ -90,7 +91,9 @@ impl Options {
                 self.check_each::<syn::Type>(types, "a Rust type")?;
                 self.check_names(fields().flat_map(|field| &field.rename).chain(&tool.rename))?;
                 if let (Some(_), Some(schema)) = (&tool.output_type, &tool.output_schema) {
-                    return Err(self.error(schema.span(), "set output-type or output-schema, not both"));
+                    return Err(
+                        self.error(schema.span(), "set output-type or output-schema, not both")
+                    );
                 }
             }
         }
@@ -103,7 +106,9 @@ impl Options {
         what: &str,
     ) -> Result<(), Error> {
         match texts.into_iter().find(|text| syn::parse_str::<T>(text.get_ref()).is_err()) {
-            Some(text) => Err(self.error(text.span(), &format!("{:?} is not {what}", text.get_ref()))),
+            Some(text) => {
+                Err(self.error(text.span(), &format!("{:?} is not {what}", text.get_ref())))
+            }
             None => Ok(()),
         }
     }
@@ -111,7 +116,9 @@ impl Options {
     fn check_names<'a>(&self, names: impl IntoIterator<Item = &'a Text>) -> Result<(), Error> {
         names.into_iter().try_for_each(|name| match crate::names::item(name.get_ref()) {
             fine if fine == *name.get_ref() => Ok(()),
-            better => Err(self.error(name.span(), &format!("this can't be a name here; try {better:?}"))),
+            better => {
+                Err(self.error(name.span(), &format!("this can't be a name here; try {better:?}")))
+            }
         })
     }
 
@@ -121,7 +128,11 @@ impl Options {
     }
 
     /// Fails for a server's table that `is_known` doesn't vouch for.
-    pub fn check_servers(&self, known: &[&str], is_known: impl Fn(&str) -> bool) -> Result<(), Error> {
+    pub fn check_servers(
+        &self,
+        known: &[&str],
+        is_known: impl Fn(&str) -> bool,
+    ) -> Result<(), Error> {
         match self.servers.keys().find(|name| !is_known(name.get_ref())) {
             Some(name) => Err(self.unmatched(name, "server", known.iter().copied())),
             None => Ok(()),
@@ -133,10 +144,15 @@ impl Options {
     }
 
     /// Whether each of `tools` is bound.
-    pub(crate) fn select(&self, server: &ServerOptions, tools: &[Definition]) -> Result<Vec<bool>, Error> {
+    pub(crate) fn select(
+        &self,
+        server: &ServerOptions,
+        tools: &[Definition],
+    ) -> Result<Vec<bool>, Error> {
         let matching = |globs: &[Text]| {
             let names = globs.iter().map(|glob| glob.get_ref().as_str());
-            matches(names, tools).map_err(|(index, problem)| self.error(globs[index].span(), &problem))
+            matches(names, tools)
+                .map_err(|(index, problem)| self.error(globs[index].span(), &problem))
         };
         let only = server.only.as_deref().map(matching).transpose()?;
         let except = matching(&server.except)?;
@@ -148,13 +164,25 @@ impl Options {
         Ok(tools.iter().enumerate().map(bound).collect())
     }
 
-    pub(crate) fn unmatched<'a>(&self, name: &Text, noun: &str, known: impl Iterator<Item = &'a str>) -> Error {
+    pub(crate) fn unmatched<'a>(
+        &self,
+        name: &Text,
+        noun: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Error {
         let wrong = name.get_ref();
-        self.error(name.span(), &format!("there is no {noun} {wrong:?}{}", did_you_mean(wrong, known)))
+        self.error(
+            name.span(),
+            &format!("there is no {noun} {wrong:?}{}", did_you_mean(wrong, known)),
+        )
     }
 
     pub(crate) fn error(&self, span: Range<usize>, problem: &str) -> Error {
-        Error::new(format!("{}:{}: {problem}", self.path.display(), text::line_at(&self.source, span.start)))
+        Error::new(format!(
+            "{}:{}: {problem}",
+            self.path.display(),
+            text::line_at(&self.source, span.start)
+        ))
     }
 }
 

@@ -1,8 +1,8 @@
 //! The user's project: where its files are, and the reading of them.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
 
 use mcp_bindgen_schema::{json, text};
@@ -11,9 +11,9 @@ use serde_json::Value;
 
 use crate::error::did_you_mean;
 use crate::lock::{self, Learned, Lock};
-use crate::model::{self, Output, Server};
+use crate::model::{self, Entry, Output, Server};
 use crate::options::Options;
-use crate::Error;
+use crate::{Error, names};
 
 const CONFIG: &str = ".mcp.json";
 const OPTIONS: &str = "mcp-bindgen.toml";
@@ -28,15 +28,16 @@ pub struct Project {
     pub root: PathBuf,
     /// What `mcp-bindgen.toml` says.
     pub options: Options,
-    read: RefCell<BTreeSet<PathBuf>>,
+    read: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Project {
     /// The nearest project at or above `start`, or else an empty one there.
     pub fn find(start: &Path) -> Result<Self, Error> {
-        let is_root = |folder: &&Path| [CONFIG, OPTIONS, LOCKS].iter().any(|n| folder.join(n).exists());
+        let is_root =
+            |folder: &&Path| [CONFIG, OPTIONS, LOCKS].iter().any(|n| folder.join(n).exists());
         let root = start.ancestors().find(is_root).unwrap_or(start).to_owned();
-        let mut project = Self { root, options: Options::default(), read: RefCell::default() };
+        let mut project = Self { root, options: Options::default(), read: Mutex::default() };
         let path = project.root.join(OPTIONS);
         if let Some(source) = project.read_if_present(&path)? {
             project.options = Options::parse(&path, source)?;
@@ -70,12 +71,21 @@ impl Project {
         BTreeSet::from_iter(names).into_iter().collect()
     }
 
+    /// The locked server that has this name or, since code can't spell `my-server`, this module.
+    pub fn locked_as(&self, name: &str) -> Option<String> {
+        let locked = self.locked_servers();
+        let by_module =
+            || locked.iter().find(|server| names::server_module(server, &self.options) == name);
+        locked.iter().find(|server| *server == name).or_else(by_module).cloned()
+    }
+
     /// A server's lock, if it has one.
     pub fn lock(&self, server: &str) -> Result<Option<Lock>, Error> {
         let path = self.lock_path(server);
         let Some(text) = self.read_if_present(&path)? else { return Ok(None) };
         let advice = "restore it, or delete it and run `cargo mcp-bindgen generate`";
-        let lock = Lock::parse(&text).map_err(|why| Error::file("use", &path, format!("{why}; {advice}")))?;
+        let lock = Lock::parse(&text)
+            .map_err(|why| Error::file("use", &path, format!("{why}; {advice}")))?;
         Ok(Some(Lock { server: server.to_owned(), ..lock }))
     }
 
@@ -107,6 +117,26 @@ impl Project {
         self.bind_only(lock, None)
     }
 
+    /// The names that [`Project::bind`] would give to what can be called.
+    pub fn index(&self, lock: &Lock) -> Result<Vec<Entry>, Error> {
+        model::index(lock, &self.options)
+    }
+
+    /// What `before`, the bindings of `earlier`, would become with `listed`; `None` if the same.
+    /// An option that names a tool which has gone is for the caller to report as that.
+    pub fn successor(
+        &self,
+        mut listed: Lock,
+        earlier: &Lock,
+        before: &Server,
+    ) -> Result<Option<Server>, Error> {
+        if listed.settle(&earlier.catalog) {
+            return Ok(None);
+        }
+        listed.pins = before.names.all.clone();
+        Ok(Some(model::bind_leniently(&listed, &self.options, &self.outputs(&listed.server)?)))
+    }
+
     /// `only` says for each tool whether to bind it, on top of the options.
     pub(crate) fn bind_only(&self, lock: &Lock, only: Option<&[bool]>) -> Result<Server, Error> {
         model::bind(lock, &self.options, &self.outputs(&lock.server)?, only)
@@ -114,13 +144,15 @@ impl Project {
 
     /// Binds a fresh listing so that what `earlier` named keeps its name, and pins that in `lock`.
     /// Also returns `earlier`'s bindings, if they differ.
-    pub fn relock(&self, lock: &mut Lock, earlier: Option<&Lock>) -> Result<(Server, Option<Server>), Error> {
+    pub fn relock(
+        &self,
+        lock: &mut Lock,
+        earlier: Option<&Lock>,
+    ) -> Result<(Server, Option<Server>), Error> {
         let mut before = None;
         if let Some(earlier) = earlier {
-            lock.settle(&earlier.catalog);
             lock.pins = earlier.pins.clone();
-            let entries = |lock: &Lock| mcp_bindgen_schema::Catalog { warnings: Vec::new(), ..lock.catalog.clone() };
-            if entries(lock) != entries(earlier) {
+            if !lock.settle(&earlier.catalog) {
                 // Options may already name what only the new listing has.
                 let outputs = self.outputs(&lock.server)?;
                 before = Some(model::bind_leniently(earlier, &self.options, &outputs));
@@ -137,35 +169,52 @@ impl Project {
     /// The output schemas that don't come from the server, by tool.
     fn outputs(&self, server: &str) -> Result<BTreeMap<String, Output>, Error> {
         let learned = self.learned(server)?.tools.into_iter();
-        let mut outputs: BTreeMap<_, _> = learned.map(|(tool, s)| (tool, Output::Learned(s))).collect();
+        let mut outputs: BTreeMap<_, _> =
+            learned.map(|(tool, s)| (tool, Output::Learned(s))).collect();
         for (tool, options) in self.options.server(server).tools {
             let Some(given) = options.output_schema else { continue };
             let schema = match given.get_ref() {
                 toml::Value::String(file) => {
                     let text = self.read(&self.root.join(file)).map_err(|error| error.to_string());
-                    text.and_then(|text| lock::parse_json(&text).map_err(|why| format!("{file}: {why}")))
+                    text.and_then(|text| {
+                        lock::parse_json(&text).map_err(|why| format!("{file}: {why}"))
+                    })
                 }
                 inline => serde_json::to_value(inline).map_err(|error| error.to_string()),
             };
-            let is_schema = |s: Value| s.is_object().then_some(s).ok_or("a schema is an object".into());
-            let mut schema = schema.and_then(is_schema).map_err(|why| self.options.error(given.span(), &why))?;
+            let is_schema =
+                |s: Value| s.is_object().then_some(s).ok_or("a schema is an object".into());
+            let mut schema =
+                schema.and_then(is_schema).map_err(|why| self.options.error(given.span(), &why))?;
             json::canonicalize(&mut schema);
             outputs.insert(tool.into_inner(), Output::Given(schema));
         }
         Ok(outputs)
     }
 
+    /// The files that the bindings of `servers` depend on, present or not, without reading them.
+    pub fn sources(&self, servers: &[String]) -> Vec<PathBuf> {
+        let tools = self.options.servers.values().flat_map(|server| server.tools.values());
+        let schemas = tools.filter_map(|tool| {
+            Some(self.root.join(tool.output_schema.as_ref()?.get_ref().as_str()?))
+        });
+        let locks =
+            servers.iter().flat_map(|server| [self.lock_path(server), self.learned_path(server)]);
+        locks.chain(schemas).chain([self.root.join(OPTIONS)]).collect()
+    }
+
     /// Every file that has been read, or noted, so far.
     pub fn files_read(&self) -> Vec<PathBuf> {
-        self.read.borrow().iter().cloned().collect()
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 
     pub(crate) fn note_read(&self, path: &Path) {
-        self.read.borrow_mut().insert(path.to_owned());
+        self.read.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
     }
 
     fn read(&self, path: &Path) -> Result<String, Error> {
-        self.read_if_present(path)?.ok_or_else(|| Error::file("read", path, "there is no such file"))
+        self.read_if_present(path)?
+            .ok_or_else(|| Error::file("read", path, "there is no such file"))
     }
 
     fn read_if_present(&self, path: &Path) -> Result<Option<String>, Error> {

@@ -44,7 +44,9 @@ impl<B: AsRef<Client>> Drop for Blocking<B> {
     fn drop(&mut self) {
         let Client { link, options } = self.client.as_ref();
         if let Some(runtime) = self.runtime.take() {
-            outside_any_runtime(move || runtime.block_on(link.leave_runtime(options.shutdown_timeout)));
+            outside_any_runtime(move || {
+                runtime.block_on(link.leave_runtime(options.shutdown_timeout))
+            });
         }
     }
 }
@@ -54,5 +56,6 @@ fn outside_any_runtime<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     if Handle::try_current().is_err() {
         return work();
     }
-    thread::scope(|scope| scope.spawn(work).join()).unwrap_or_else(|cause| panic::resume_unwind(cause))
+    thread::scope(|scope| scope.spawn(work).join())
+        .unwrap_or_else(|cause| panic::resume_unwind(cause))
 }

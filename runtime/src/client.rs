@@ -73,9 +73,9 @@ impl Client {
             ..request
         };
         let mut typed = None;
-        let mut decode = |reply: &Reply| reply.typed(T::SPEC.wrapped).map(|t| typed = Some(t));
+        let mut decode = |reply: &Reply| reply.typed(T::SPEC.packaging).map(|t| typed = Some(t));
         let reply = call::run(self, request, Some(&mut decode)).await?;
-        typed.map_or_else(|| reply.typed(T::SPEC.wrapped), Ok)
+        typed.map_or_else(|| reply.typed(T::SPEC.packaging), Ok)
     }
 
     /// Calls a tool by name. Nothing is known about it, so it counts as one that writes.
@@ -85,7 +85,11 @@ impl Client {
     }
 
     /// Calls a tool from a listing or a lock, going by what its definition says about it.
-    pub async fn call_listed(&self, tool: &Definition, arguments: impl Serialize) -> Result<Reply, Error> {
+    pub async fn call_listed(
+        &self,
+        tool: &Definition,
+        arguments: impl Serialize,
+    ) -> Result<Reply, Error> {
         self.call_untyped(tool.into(), to_raw_value(&arguments)).await
     }
 
@@ -141,7 +145,10 @@ impl Client {
     pub(crate) fn relinked(&self, change: impl FnOnce(&mut Setup)) -> Self {
         let mut setup = self.link.setup.clone();
         change(&mut setup);
-        Self { link: Link::new(Arc::clone(&self.link.name), setup), options: Arc::clone(&self.options) }
+        Self {
+            link: Link::new(Arc::clone(&self.link.name), setup),
+            options: Arc::clone(&self.options),
+        }
     }
 
     /// A client of the server that `config` describes, with a connection of its own.

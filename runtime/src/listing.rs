@@ -25,7 +25,9 @@ impl Client {
         let session = self.link.current_session().ok().flatten();
         let offered = session.map(|session| session.server_capabilities()).unwrap_or_default();
         let tools = match tools {
-            Err(e) if e.code() == Some(METHOD_NOT_FOUND) && offered["tools"].is_null() => Vec::new(),
+            Err(e) if e.code() == Some(METHOD_NOT_FOUND) && offered["tools"].is_null() => {
+                Vec::new()
+            }
             tools => tools?,
         };
 
@@ -78,7 +80,8 @@ impl Client {
         let mut params = json!({});
         for _ in 0..MAX_PAGES {
             let reply = call::run(self, Request::read(method, "", params), None).await?;
-            let page: HashMap<String, &RawValue> = serde_json::from_str(reply.raw()).unwrap_or_default();
+            let page: HashMap<String, &RawValue> =
+                serde_json::from_str(reply.raw()).unwrap_or_default();
             let listed = page.get(key).and_then(|list| serde_json::from_str(list.get()).ok());
             let listed: Option<Vec<&RawValue>> =
                 listed.ok_or_else(|| broken(format!("gave no {key:?} list")))?;

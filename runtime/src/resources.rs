@@ -40,7 +40,8 @@ impl Client {
             role: message["role"].as_str().unwrap_or("user").to_owned(),
             content: message.get_mut("content").map(Value::take).unwrap_or_default().into(),
         };
-        let messages = self.list_in(&mut result, "messages", name)?.into_iter().map(message).collect();
+        let messages =
+            self.list_in(&mut result, "messages", name)?.into_iter().map(message).collect();
         Ok(Prompt { description: result["description"].as_str().map(str::to_owned), messages })
     }
 

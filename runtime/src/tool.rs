@@ -29,16 +29,24 @@ pub trait Tool<B>: Serialize + Send + Sync + 'static {
 pub struct Spec {
     pub(crate) name: &'static str,
     pub(crate) hints: Hints,
-    pub(crate) wrapped: bool,
+    pub(crate) packaging: Packaging,
     pub(crate) legacy_task: bool,
     pub(crate) headers: &'static [(&'static str, &'static str)],
+}
+
+/// What is around a tool's output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Packaging {
+    Bare,
+    Wrapped,
+    Quoted,
 }
 
 impl Spec {
     /// A tool that may do anything.
     pub const fn new(name: &'static str) -> Self {
         let hints = Hints { read_only: false, idempotent: false, destructive: false };
-        Self { name, hints, wrapped: false, legacy_task: false, headers: &[] }
+        Self { name, hints, packaging: Packaging::Bare, legacy_task: false, headers: &[] }
     }
 
     /// The tool's name on the wire.
@@ -66,7 +74,13 @@ impl Spec {
 
     /// Its output comes inside `{"result": …}`.
     pub const fn wrapped(mut self) -> Self {
-        self.wrapped = true;
+        self.packaging = Packaging::Wrapped;
+        self
+    }
+
+    /// Its output comes as JSON text inside `{"result": "…"}`.
+    pub const fn quoted(mut self) -> Self {
+        self.packaging = Packaging::Quoted;
         self
     }
 

@@ -48,8 +48,12 @@ impl Line {
         for word in self.words {
             let syntax = block_syntax_at(&word);
             match lines.last_mut() {
-                Some(line) if line.len() + word.len() < width || syntax.is_some() => line.extend([" ", &word]),
-                _ => lines.push(syntax.map_or(word.clone(), |at| format!("{}\\{}", &word[..at], &word[at..]))),
+                Some(line) if line.len() + word.len() < width || syntax.is_some() => {
+                    line.extend([" ", &word])
+                }
+                _ => lines.push(
+                    syntax.map_or(word.clone(), |at| format!("{}\\{}", &word[..at], &word[at..])),
+                ),
             }
         }
         lines
@@ -69,7 +73,10 @@ fn block_syntax_at(word: &str) -> Option<usize> {
 
 fn escape_word(word: &str) -> String {
     let Some(start) = word.find("://").and_then(|at| {
-        ["https", "http"].into_iter().find(|scheme| word[..at].ends_with(scheme)).map(|s| at - s.len())
+        ["https", "http"]
+            .into_iter()
+            .find(|scheme| word[..at].ends_with(scheme))
+            .map(|s| at - s.len())
     }) else {
         return escape(word);
     };

@@ -80,13 +80,20 @@ impl Writer {
                 self.line.text("**");
                 self.end_block();
             }
-            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => self.line.text(&source[..1]),
+            Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => {
+                self.line.text(&source[..1])
+            }
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => self.line.text(&source[..2]),
-            Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. }) => {
-                let shown = matches!(link_type, LinkType::Autolink | LinkType::Email) || dest_url.is_empty();
+            Event::Start(
+                Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. },
+            ) => {
+                let shown = matches!(link_type, LinkType::Autolink | LinkType::Email)
+                    || dest_url.is_empty();
                 self.links.push(if shown { String::new() } else { format!(" ({dest_url})") });
             }
-            Event::End(TagEnd::Link | TagEnd::Image) => self.line.text(&self.links.pop().unwrap_or_default()),
+            Event::End(TagEnd::Link | TagEnd::Image) => {
+                self.line.text(&self.links.pop().unwrap_or_default())
+            }
             Event::Start(_) | Event::End(_) | Event::Rule => self.end_block(),
             Event::Code(code) => self.line.code(&code),
             Event::SoftBreak | Event::HardBreak => self.end_line(),
@@ -113,7 +120,9 @@ impl Writer {
         self.end_line();
         let marker = match self.lists.last_mut() {
             _ if self.items.len() >= MAX_LIST_DEPTH => String::new(),
-            Some(Some(number)) => format!("{}. ", std::mem::replace(number, (*number + 1).min(999_999_999))),
+            Some(Some(number)) => {
+                format!("{}. ", std::mem::replace(number, (*number + 1).min(999_999_999)))
+            }
             _ => "- ".to_owned(),
         };
         self.items.push(marker.len());
@@ -147,7 +156,8 @@ impl Writer {
         if std::mem::take(&mut self.wants_gap) && !self.lines.is_empty() {
             self.lines.push(String::new());
         }
-        let (indent, markers) = (self.items.iter().sum::<usize>(), std::mem::take(&mut self.markers));
+        let (indent, markers) =
+            (self.items.iter().sum::<usize>(), std::mem::take(&mut self.markers));
         self.lines.push(format!("{markers:>indent$}{text}").trim_end().to_owned());
     }
 }

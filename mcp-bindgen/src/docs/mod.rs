@@ -21,7 +21,9 @@ pub struct Docs(pub Vec<String>);
 impl Docs {
     /// Makes any text safe.
     pub fn new(text: &str) -> Self {
-        Self(markdown::rewrite(&text::visible(&text.replace("\r\n", "\n").replace(['\r', '\u{2028}', '\u{2029}'], "\n"))))
+        Self(markdown::rewrite(&text::visible(
+            &text.replace("\r\n", "\n").replace(['\r', '\u{2028}', '\u{2029}'], "\n"),
+        )))
     }
 
     /// Adds any text as a paragraph.
@@ -46,7 +48,8 @@ impl Docs {
 /// The sentences for all but the description.
 pub fn facts(notes: &Notes) -> Vec<String> {
     let rule = |keyword| notes.constraints.get(keyword);
-    let bound = |keyword| rule(keyword).filter(|v| v.as_f64().is_some_and(|n| n.abs() < MAX_SAFE_INTEGER));
+    let bound =
+        |keyword| rule(keyword).filter(|v| v.as_f64().is_some_and(|n| n.abs() < MAX_SAFE_INTEGER));
     let range = |label: &str, least, most| match (bound(least), bound(most)) {
         (Some(least), Some(most)) if least == most => Some(format!("{label}: {least}.")),
         (Some(least), Some(most)) => Some(format!("{label}: {least} to {most}.")),
@@ -57,13 +60,16 @@ pub fn facts(notes: &Notes) -> Vec<String> {
     let values = |keyword| rule(keyword)?.as_array().filter(|values| !values.is_empty());
     let list = |values: &[Value]| values.iter().map(value).collect::<Vec<_>>().join(", ");
     let text = |label: &str, keyword| Some(format!("{label}: {}.", code(rule(keyword)?.as_str()?)));
-    let set = |fields: &Vec<String>| fields.iter().map(|f| code(f)).collect::<Vec<_>>().join(" and ");
+    let set =
+        |fields: &Vec<String>| fields.iter().map(|f| code(f)).collect::<Vec<_>>().join(" and ");
     let sets: Vec<String> = notes.requires_one_of.iter().map(set).collect();
 
     let facts = [
         notes.deprecated.then(|| "**Deprecated.**".to_owned()),
         notes.default.as_ref().filter(|d| !d.is_null()).map(|d| format!("Default: {}.", value(d))),
-        values("enum").map(|all| format!("{} {}.", if all.len() == 1 { "Always" } else { "One of" }, list(all))),
+        values("enum").map(|all| {
+            format!("{} {}.", if all.len() == 1 { "Always" } else { "One of" }, list(all))
+        }),
         range("Range", "minimum", "maximum"),
         bound("exclusiveMinimum").map(|least| format!("Above {least}.")),
         bound("exclusiveMaximum").map(|most| format!("Below {most}.")),
@@ -105,7 +111,9 @@ pub fn first_sentence(description: &str) -> String {
             return sentence + &word[..stop] + "。";
         }
         sentence.extend([word, " "]);
-        if word.ends_with(['.', '!', '?']) && !matches!(word.trim_start_matches('('), "e.g." | "i.e." | "vs.") {
+        if word.ends_with(['.', '!', '?'])
+            && !matches!(word.trim_start_matches('('), "e.g." | "i.e." | "vs.")
+        {
             break;
         }
     }

@@ -11,11 +11,14 @@ use crate::model::{Callable, Role, Server, Ty};
 /// The text of `callable`'s file.
 pub fn tool_file(server: &Server, callable: &Callable) -> String {
     let used = || callable.types.iter().map(|&id| (id, &server.types[id]));
-    let mut shared: Vec<&str> = used().filter(|(_, def)| def.is_shared()).map(|(_, def)| &*def.name).collect();
+    let mut shared: Vec<&str> =
+        used().filter(|(_, def)| def.is_shared()).map(|(_, def)| &*def.name).collect();
     shared.sort_unstable();
-    let imports = format!("{PRELUDE}\nuse super::Client;\n{}", print::reexport("super::types", &shared));
+    let imports =
+        format!("{PRELUDE}\nuse super::Client;\n{}", print::reexport("super::types", &shared));
 
     let mut items = vec![imports, function(server, callable)];
+    items.extend(output_alias(server, callable));
     for (id, def) in used().filter(|(_, def)| !def.is_shared()) {
         let part = match &callable.output {
             _ if id == callable.arguments => Some("arguments"),
@@ -31,11 +34,19 @@ pub fn tool_file(server: &Server, callable: &Callable) -> String {
     items.join("\n")
 }
 
+fn output_alias(server: &Server, callable: &Callable) -> Option<String> {
+    let output = callable.output.as_ref().filter(|output| !matches!(output, Ty::Named(_)))?;
+    let docs = format!(" The output of [`Client::{}`].", callable.module);
+    let (alias, output) = (ident(types::OUTPUT_ALIAS), type_tokens(server, output));
+    Some(print::item(quote!(#[doc = #docs] pub type #alias = #output;)))
+}
+
 /// The text of `types.rs`, if any type is shared.
 pub fn shared_file(server: &Server) -> Option<String> {
     let mut shared: Vec<_> = server.types.iter().filter(|def| def.is_shared()).collect();
     shared.sort_by_key(|def| &def.name);
-    let items: Vec<String> = shared.into_iter().map(|def| types::definition(server, def, None)).collect();
+    let items: Vec<String> =
+        shared.into_iter().map(|def| types::definition(server, def, None)).collect();
     (!items.is_empty()).then(|| format!("{PRELUDE}\n{}", items.join("\n")))
 }
 
@@ -52,7 +63,8 @@ fn function(server: &Server, callable: &Callable) -> String {
         (Role::Template, _) => (quote!(Vec<mcp::Resource>), quote!(read_template(#template, args))),
     };
     let docs = doc(&Docs::new(definition.description()).and(&facts(callable).join(" ")));
-    let (method, arguments) = (ident(&callable.module), ident(&server.types[callable.arguments].name));
+    let (method, arguments) =
+        (ident(&callable.module), ident(&server.types[callable.arguments].name));
     let in_result = callable.output.clone().map(|ty| Ty::Box(Box::new(Ty::Box(Box::new(ty)))));
     let complex = allow_if_complex(&in_result);
     print::item(quote! {
@@ -73,10 +85,17 @@ fn facts(callable: &Callable) -> Vec<String> {
         (hints.read_only, "Read-only."),
         (hints.destructive, "**Destructive.**"),
         (hints.idempotent && !hints.read_only, "Idempotent."),
-        (callable.learned, "The output type was learned from real replies; the server doesn't promise it."),
-        (definition.needs_legacy_task(), "**Calls fail:** it runs only as a task of protocol 2025-11-25, which this client doesn't speak."),
+        (
+            callable.learned,
+            "The output type was learned from real replies; the server doesn't promise it.",
+        ),
+        (
+            definition.needs_legacy_task(),
+            "**Calls fail:** it runs only as a task of protocol 2025-11-25, which this client doesn't speak.",
+        ),
     ];
-    let mut facts: Vec<String> = all.into_iter().filter(|(holds, _)| *holds).map(|(_, fact)| fact.into()).collect();
+    let mut facts: Vec<String> =
+        all.into_iter().filter(|(holds, _)| *holds).map(|(_, fact)| fact.into()).collect();
     if callable.role == Role::Template {
         facts.push(format!("Reads {}.", code(definition.uri_template())));
     }
@@ -90,12 +109,14 @@ fn tool_impl(server: &Server, tool: &Callable) -> String {
         (hints.idempotent && !hints.read_only, "idempotent"),
         (hints.destructive, "destructive"),
         (tool.wrapped, "wrapped"),
+        (tool.quoted, "quoted"),
         (tool.definition.needs_legacy_task(), "legacy_task"),
     ];
     let flags = flags.into_iter().filter(|(set, _)| *set).map(|(_, flag)| ident(flag));
     let headers = tool.definition.header_arguments().unwrap_or_default();
     let headers = (!headers.is_empty()).then(|| {
-        let (names, pointers): (Vec<&str>, Vec<&str>) = headers.iter().map(|h| (&*h.header, &*h.pointer)).unzip();
+        let (names, pointers): (Vec<&str>, Vec<&str>) =
+            headers.iter().map(|h| (&*h.header, &*h.pointer)).unzip();
         quote!(.headers(&[#((#names, #pointers)),*]))
     });
     let arguments = ident(&server.types[tool.arguments].name);

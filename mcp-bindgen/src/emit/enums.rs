@@ -15,7 +15,8 @@ pub fn strings(server: &Server, def: &TypeDef, docs: TokenStream, variants: &[Va
         quote!(#docs #name = #wire,)
     });
     let traits = ["Debug", "Clone", "Copy", "PartialEq", "Eq", "Hash"];
-    let traits: Vec<&str> = traits.into_iter().filter(|name| *name != "Copy" || !def.is_output).collect();
+    let traits: Vec<&str> =
+        traits.into_iter().filter(|name| *name != "Copy" || !def.is_output).collect();
     let derives = derive(server, &traits);
     let (open, unrecognized) = openness(def, quote!((String)));
     let item = quote!(#docs #derives #open pub enum #name { #(#variants)* #unrecognized });
@@ -26,18 +27,23 @@ pub fn constant(server: &Server, def: &TypeDef, value: &str) -> String {
     let derives = derive(server, &["Debug", "Clone", "Copy", "Default", "PartialEq", "Eq", "Hash"]);
     let name = ident(&def.name);
     let unit = print::item(quote!(#derives pub struct #name;));
-    print::in_macro("constant", &format!("{} = {};", unit.trim_end_matches([';', '\n']), Literal::string(value)))
+    print::in_macro(
+        "constant",
+        &format!("{} = {};", unit.trim_end_matches([';', '\n']), Literal::string(value)),
+    )
 }
 
 pub fn union(server: &Server, def: &TypeDef, docs: TokenStream, branches: &[Branch]) -> String {
     let readable = is_readable(server, def);
     let variants = branches.iter().map(|branch| {
-        let (docs, name, ty) = (doc(&branch.docs), ident(&branch.name), type_tokens(server, &branch.ty));
+        let (docs, name, ty) =
+            (doc(&branch.docs), ident(&branch.name), type_tokens(server, &branch.ty));
         let guard = branch.guard.as_ref().filter(|_| readable).map(guard);
         quote!(#docs #name(#ty) #guard,)
     });
     let traits = ["Serialize", "Deserialize", "Debug", "Clone", "PartialEq"];
-    let traits: Vec<&str> = traits.into_iter().filter(|name| *name != "Deserialize" || readable).collect();
+    let traits: Vec<&str> =
+        traits.into_iter().filter(|name| *name != "Deserialize" || readable).collect();
     let (name, derives) = (ident(&def.name), derive(server, &traits));
     let complex = allow_if_complex(branches.iter().map(|branch| &branch.ty));
     let (open, unrecognized) = openness(def, quote!((Value) = otherwise()));

@@ -7,7 +7,14 @@ use crate::model::{Body, Callable, Server};
 const GUIDE: &str = include_str!("guide.md");
 
 pub fn guide(servers: &[Server]) -> String {
-    let line = |server: &Server| format!("- {}: {} tools, in `src/{}/`\n", code(&server.name), server.tools().count(), server.module);
+    let line = |server: &Server| {
+        format!(
+            "- {}: {} tools, in `src/{}/`\n",
+            code(&server.name),
+            server.tools().count(),
+            server.module
+        )
+    };
     let (before, after) = GUIDE.split_once("{snippet}\n").unwrap_or((GUIDE, ""));
     let before = before.replace("{servers}\n", &servers.iter().map(line).collect::<String>());
     format!("{before}{}{after}", snippet(servers))
@@ -16,7 +23,9 @@ pub fn guide(servers: &[Server]) -> String {
 /// A call that is safe to try. Where no tool is known to be, the snippet only lists them.
 fn snippet(servers: &[Server]) -> String {
     let tools = servers.iter().flat_map(|server| server.tools().map(move |tool| (server, tool)));
-    let mut safe = tools.filter(|(_, tool)| tool.definition.hints().read_only && !tool.definition.needs_legacy_task());
+    let mut safe = tools.filter(|(_, tool)| {
+        tool.definition.hints().read_only && !tool.definition.needs_legacy_task()
+    });
     if let Some((server, tool)) = safe.find(|(server, tool)| needs_no_arguments(server, tool)) {
         let (module, arguments) = (&server.module, &server.types[tool.arguments].name);
         return format!(
@@ -26,7 +35,9 @@ fn snippet(servers: &[Server]) -> String {
             tool.module
         );
     }
-    let Some(Server { module, .. }) = servers.first() else { return "println!(\"no servers\");\n".into() };
+    let Some(Server { module, .. }) = servers.first() else {
+        return "println!(\"no servers\");\n".into();
+    };
     format!(
         "let client = {module}::Client::new();\n\
          for tool in client.list_tools().await?.tools {{\n    println!(\"{{}}\", tool.name());\n}}\n"

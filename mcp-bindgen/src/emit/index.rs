@@ -8,7 +8,8 @@ use crate::docs::{Docs, code, first_sentence};
 use crate::model::{Callable, Role, Server};
 
 /// The runtime's `MAJOR.MINOR` that this generator writes for.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION_MAJOR"), ".", env!("CARGO_PKG_VERSION_MINOR"));
+const VERSION: &str =
+    concat!(env!("CARGO_PKG_VERSION_MAJOR"), ".", env!("CARGO_PKG_VERSION_MINOR"));
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
@@ -32,7 +33,8 @@ pub fn body(server: &Server, config: &str, layout: Layout) -> String {
     let section = |callables: &[&Callable]| {
         let (mut modules, mut exports) = (String::new(), String::new());
         for callable in callables {
-            let sentence = Docs::new(&first_sentence(callable.definition.description())).0.join(" ");
+            let sentence =
+                Docs::new(&first_sentence(callable.definition.description())).0.join(" ");
             if !sentence.is_empty() && !sentence.starts_with("```") {
                 modules += &format!("/// {sentence}\n");
             }
@@ -44,7 +46,8 @@ pub fn body(server: &Server, config: &str, layout: Layout) -> String {
         format!("{modules}\n{exports}")
     };
 
-    let (tools, others): (Vec<_>, Vec<_>) = server.callables.iter().partition(|c| c.role == Role::Tool);
+    let (tools, others): (Vec<_>, Vec<_>) =
+        server.callables.iter().partition(|c| c.role == Role::Tool);
     let mut parts = vec!["use mcp_bindgen_runtime as mcp;\n".to_owned()];
     parts.extend((!tools.is_empty()).then(|| section(&tools)));
     parts.extend((!others.is_empty()).then(|| match layout {
@@ -56,9 +59,13 @@ pub fn body(server: &Server, config: &str, layout: Layout) -> String {
         parts.push(format!("/// Types that several tools use.\n{types}"));
     }
 
-    let arguments: Vec<&str> = tools.iter().map(|tool| &*server.types[tool.arguments].name).collect();
+    let arguments: Vec<&str> =
+        tools.iter().map(|tool| &*server.types[tool.arguments].name).collect();
     let (name, config) = (Literal::string(&server.name), Literal::string(config));
-    let client = format!("server: {name},\nconfig: {config},\n{}", print::list("tools: [", &arguments, "],"));
+    let client = format!(
+        "server: {name},\nconfig: {config},\n{}",
+        print::list("tools: [", &arguments, "],")
+    );
     parts.push(print::in_macro("client", &client));
     parts.push(format!("const _: () = mcp::require_version({VERSION:?});\n"));
     parts.join("\n")

@@ -72,13 +72,18 @@ pub fn package(name: &str, package: &Package<'_>) -> Result<Files, Error> {
         files.spare(format!("src/{module}"));
     }
 
-    let mut root = "//! Typed clients of MCP servers: a module for each server, and a file for each tool.\n".to_owned();
+    let mut root =
+        "//! Typed clients of MCP servers: a module for each server, and a file for each tool.\n"
+            .to_owned();
     if package.servers.iter().any(|server| server.depth > MAX_PLAIN_DEPTH) {
         root += "\n#![recursion_limit = \"1024\"]\n";
     }
     root += "\npub use mcp_bindgen_runtime::{self as mcp, Error, Reply};\n";
     for (module, server) in modules {
-        root += &format!("\n{}#[rustfmt::skip]\npub mod {module};\n", index::summary(server.unwrap_or(module)));
+        root += &format!(
+            "\n{}#[rustfmt::skip]\npub mod {module};\n",
+            index::summary(server.unwrap_or(module))
+        );
     }
     files.add("src/lib.rs".into(), &root);
     files.add("Cargo.toml".into(), &manifest(name, package));
@@ -92,15 +97,22 @@ pub fn package(name: &str, package: &Package<'_>) -> Result<Files, Error> {
 fn manifest(name: &str, package: &Package<'_>) -> String {
     let mut callables = package.servers.iter().flat_map(|server| &server.callables);
     let has_resources = callables.any(|callable| callable.role != Role::Tool);
-    let needed = |feature: &&str| package.features.contains(*feature) || *feature == "resources" && has_resources;
+    let needed = |feature: &&str| {
+        package.features.contains(*feature) || *feature == "resources" && has_resources
+    };
     let needed: Vec<&str> = FEATURES.into_iter().filter(needed).collect();
 
-    let mut text = format!("[package]\nname = \"{name}\"\nversion = \"0.0.0\"\nedition = \"2024\"\npublish = false\n");
+    let mut text = format!(
+        "[package]\nname = \"{name}\"\nversion = \"0.0.0\"\nedition = \"2024\"\npublish = false\n"
+    );
     text += &format!("\n[features]\ndefault = {}\n", toml::Value::from(needed));
     for feature in FEATURES {
         text += &format!("{feature} = [\"mcp-bindgen-runtime/{feature}\"]\n");
     }
-    text += &format!("\n[dependencies]\nmcp-bindgen-runtime = {}\n", toml::Value::from(package.runtime.clone()));
+    text += &format!(
+        "\n[dependencies]\nmcp-bindgen-runtime = {}\n",
+        toml::Value::from(package.runtime.clone())
+    );
     for (name, source) in &package.options.dependencies {
         text += &format!("{} = {source}\n", toml::Value::from(name.as_str()));
     }

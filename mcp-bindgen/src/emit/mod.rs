@@ -10,10 +10,11 @@ mod setters;
 mod structs;
 mod types;
 
-pub use self::callable::tool_file;
+pub use self::callable::{shared_file, tool_file};
 pub use self::manifest::{Package, package};
 pub(crate) use self::setters::parameters;
 pub(crate) use self::structs::stored_type;
+pub use self::types::type_paths;
 pub(crate) use self::types::type_text;
 use crate::model::Server;
 

@@ -15,7 +15,8 @@ pub fn ident(name: &str) -> Ident {
 }
 
 pub fn doc(docs: &Docs) -> TokenStream {
-    let lines = docs.0.iter().map(|line| if line.is_empty() { String::new() } else { format!(" {line}") });
+    let lines =
+        docs.0.iter().map(|line| if line.is_empty() { String::new() } else { format!(" {line}") });
     quote!(#(#[doc = #lines])*)
 }
 

@@ -12,7 +12,9 @@ const MAX_PARAMETERS: usize = 7;
 
 /// The fields that `new` takes: the required ones that have more than one possible value.
 pub fn parameters<'a>(server: &'a Server, fields: &'a [Field]) -> impl Iterator<Item = &'a Field> {
-    fields.iter().filter(|field| field.presence == Presence::Required && !is_constant(server, field))
+    fields
+        .iter()
+        .filter(|field| field.presence == Presence::Required && !is_constant(server, field))
 }
 
 fn is_constant(server: &Server, field: &Field) -> bool {
@@ -28,7 +30,11 @@ pub fn methods(server: &Server, def: &TypeDef, fields: &[Field]) -> String {
 fn constructor(server: &Server, fields: &[Field]) -> TokenStream {
     let required: Vec<&Field> = parameters(server, fields).collect();
     if required.is_empty() {
-        return quote!(pub fn new() -> Self { Self::default() });
+        return quote!(
+            pub fn new() -> Self {
+                Self::default()
+            }
+        );
     }
     let (mut parameters, mut values) = (Vec::new(), Vec::new());
     for field in fields {
@@ -41,13 +47,15 @@ fn constructor(server: &Server, fields: &[Field]) -> TokenStream {
                 quote!(#name: #constant)
             }
             Presence::Required => {
-                let Conversion { accepts, converted } = convert(server, &field.ty, quote!(#name), 0);
+                let Conversion { accepts, converted } =
+                    convert(server, &field.ty, quote!(#name), 0);
                 parameters.push(quote!(#name: #accepts));
                 converted.map_or(quote!(#name), |value| quote!(#name: #value))
             }
         });
     }
-    let many = (required.len() > MAX_PARAMETERS).then(|| quote!(#[allow(clippy::too_many_arguments)]));
+    let many =
+        (required.len() > MAX_PARAMETERS).then(|| quote!(#[allow(clippy::too_many_arguments)]));
     let placeholder = required.iter().any(|field| matches!(&*field.name, "foo" | "baz" | "quux"));
     let placeholder = placeholder.then(|| quote!(#[allow(clippy::disallowed_names)]));
     let complex = allow_if_complex(required.iter().map(|field| &field.ty));
@@ -93,7 +101,8 @@ fn plain_setter(server: &Server, field: &Field, ty: &Ty, three_states: bool) -> 
     let value = if three_states { quote!(Some(#value)) } else { value };
 
     let operators = ["add", "sub", "mul", "div", "rem", "shl", "shr", "bitand", "bitor", "bitxor"];
-    let operator = operators.contains(&setter).then(|| quote!(#[allow(clippy::should_implement_trait)]));
+    let operator =
+        operators.contains(&setter).then(|| quote!(#[allow(clippy::should_implement_trait)]));
     let complex = allow_if_complex([ty]);
     quote! {
         #operator #complex
@@ -120,14 +129,19 @@ fn convert(server: &Server, ty: &Ty, value: TokenStream, depth: usize) -> Conver
             by(accepts, quote!(Box::new(#inner)))
         }
         // `impl Into` would leave the type of `None` unknown.
-        Ty::Option(inner) if depth == 0 && **inner == Ty::String => by(quote!(Option<&str>), quote!(#value.map(Into::into))),
+        Ty::Option(inner) if depth == 0 && **inner == Ty::String => {
+            by(quote!(Option<&str>), quote!(#value.map(Into::into)))
+        }
         Ty::Vec(item) if depth < 2 => {
             let Conversion { accepts, converted } = convert(server, item, quote!(item), depth + 1);
             let map = match converted {
                 Some(_) if takes_into(server, item) => Some(quote!(.map(Into::into))),
                 converted => converted.map(|converted| quote!(.map(|item| #converted))),
             };
-            by(quote!(impl IntoIterator<Item = #accepts>), quote!(#value.into_iter() #map .collect()))
+            by(
+                quote!(impl IntoIterator<Item = #accepts>),
+                quote!(#value.into_iter() #map .collect()),
+            )
         }
         Ty::Map(values) if depth == 0 => {
             let Conversion { accepts, converted } = convert(server, values, quote!(v), 2);
@@ -138,7 +152,8 @@ fn convert(server: &Server, ty: &Ty, value: TokenStream, depth: usize) -> Conver
         Ty::Tuple(items) if depth < 2 && items.iter().any(|item| takes_into(server, item)) => {
             let part = |(index, item): (usize, &Ty)| {
                 let index = syn::Index::from(index);
-                let Conversion { accepts, converted } = convert(server, item, quote!(#value.#index), 2);
+                let Conversion { accepts, converted } =
+                    convert(server, item, quote!(#value.#index), 2);
                 (accepts, converted.unwrap_or(quote!(#value.#index)))
             };
             let (accepts, parts): (Vec<_>, Vec<_>) = items.iter().enumerate().map(part).unzip();

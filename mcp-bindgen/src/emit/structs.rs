@@ -37,13 +37,15 @@ pub fn stored_type(def: &TypeDef, field: &Field) -> Ty {
 
 pub fn with_fields(server: &Server, def: &TypeDef, docs: TokenStream, fields: &[Field]) -> String {
     let name = ident(&def.name);
-    let renames = |(_, case): &&Case| fields.iter().filter(|field| rename(field, *case).is_some()).count();
+    let renames =
+        |(_, case): &&Case| fields.iter().filter(|field| rename(field, *case).is_some()).count();
     let &(rename_all, case) = CASES.iter().min_by_key(renames).unwrap_or(&CASES[0]);
     let rename_all = rename_all.map(|case| quote!(, rename_all = #case));
 
     // A model's misspelt argument should be an error, not a call without it.
     let is_open = fields.iter().any(|field| field.presence == Presence::Others);
-    let strict = (server.deserialize_inputs && !def.is_output && !is_open).then(|| quote!(, deny_unknown_fields));
+    let strict = (server.deserialize_inputs && !def.is_output && !is_open)
+        .then(|| quote!(, deny_unknown_fields));
     let has_default = def.is_input && setters::parameters(server, fields).next().is_none();
     let derives = derives(server, def, has_default);
 
@@ -59,13 +61,18 @@ pub fn with_fields(server: &Server, def: &TypeDef, docs: TokenStream, fields: &[
         #[serde(crate = "mcp::serde" #rename_all #strict)]
         pub struct #name { #(#members)* }
     });
-    if def.is_input { definition + "\n" + &setters::methods(server, def, fields) } else { definition }
+    if def.is_input {
+        definition + "\n" + &setters::methods(server, def, fields)
+    } else {
+        definition
+    }
 }
 
 pub fn newtype(server: &Server, def: &TypeDef, docs: TokenStream, inner: &Ty) -> String {
     let (name, derives) = (ident(&def.name), derives(server, def, false));
     let (allow, ty) = (allow_if_complex([inner]), type_tokens(server, inner));
-    let whole = (def.is_output && has_integer(inner)).then(|| quote!(#[serde(deserialize_with = "mcp::de::whole")]));
+    let whole = (def.is_output && has_integer(inner))
+        .then(|| quote!(#[serde(deserialize_with = "mcp::de::whole")]));
     print::item(quote! {
         #docs
         #derives
@@ -84,22 +91,31 @@ fn derives(server: &Server, def: &TypeDef, has_default: bool) -> TokenStream {
 }
 
 fn rename(field: &Field, case: fn(&str) -> String) -> Option<&str> {
-    let differs = field.presence != Presence::Others && case(field.name.trim_start_matches("r#")) != field.wire;
+    let differs = field.presence != Presence::Others
+        && case(field.name.trim_start_matches("r#")) != field.wire;
     differs.then_some(&field.wire)
 }
 
 fn has_integer(ty: &Ty) -> bool {
     let is_integer = |ty: &&Ty| match ty {
-        Ty::Custom(name) => matches!(&**name, "i8" | "i16" | "i32" | "i64" | "u8" | "u16" | "u32" | "u64" | "usize"),
+        Ty::Custom(name) => {
+            matches!(&**name, "i8" | "i16" | "i32" | "i64" | "u8" | "u16" | "u32" | "u64" | "usize")
+        }
         other => matches!(other, Ty::I64 | Ty::U64),
     };
     ty.walk().iter().any(is_integer)
 }
 
-fn attributes(server: &Server, def: &TypeDef, field: &Field, rename: Option<&str>) -> Option<TokenStream> {
+fn attributes(
+    server: &Server,
+    def: &TypeDef,
+    field: &Field,
+    rename: Option<&str>,
+) -> Option<TokenStream> {
     let optional = field.presence == Presence::Optional;
     let whole = def.is_output && has_integer(&field.ty);
-    let keeps_null = field.has_three_states(def) || optional && def.is_input && field.ty == Ty::Value;
+    let keeps_null =
+        field.has_three_states(def) || optional && def.is_input && field.ty == Ty::Value;
     // serde reads a missing `Option` as `None` unless a function is named.
     let needs_key = !def.is_output && !optional && matches!(field.ty, Ty::Option(_));
     let reader = match (keeps_null, whole) {

@@ -5,7 +5,10 @@ use quote::quote;
 
 use super::{enums, print, structs};
 use crate::docs::Docs;
-use crate::model::{Body, Server, Ty, TypeDef};
+use crate::model::{Body, Callable, Server, Ty, TypeDef};
+
+/// What a tool's file calls an output that has no name of its own, such as a list.
+pub const OUTPUT_ALIAS: &str = "Output";
 
 pub fn type_text(server: &Server, ty: &Ty) -> String {
     let inner = |ty| type_text(server, ty);
@@ -27,6 +30,19 @@ pub fn type_text(server: &Server, ty: &Ty) -> String {
     }
 }
 
+/// The paths of `callable`'s argument and output types, from the root of the generated crate.
+pub fn type_paths(server: &Server, callable: &Callable) -> (String, Option<String>) {
+    let path = |id: usize| match &server.types[id] {
+        def if def.exported => format!("{}::{}", server.module, def.name),
+        def => format!("{}::{}::{}", server.module, callable.module, def.name),
+    };
+    let output = callable.output.as_ref().map(|output| match output {
+        Ty::Named(id) => path(*id),
+        _ => format!("{}::{}::{OUTPUT_ALIAS}", server.module, callable.module),
+    });
+    (path(callable.arguments), output)
+}
+
 pub fn type_tokens(server: &Server, ty: &Ty) -> TokenStream {
     parse(&type_text(server, ty))
 }
@@ -41,7 +57,10 @@ pub fn allow_if_complex<'a>(types: impl IntoIterator<Item = &'a Ty>) -> Option<T
         let key = if matches!(ty, Ty::Map(_)) { 10 * (depth + 1) } else { 0 };
         10 * depth + key + ty.children().iter().map(|child| score(child, depth + 1)).sum::<usize>()
     }
-    types.into_iter().any(|ty| score(ty, 1) > 250).then(|| quote!(#[allow(clippy::type_complexity)]))
+    types
+        .into_iter()
+        .any(|ty| score(ty, 1) > 250)
+        .then(|| quote!(#[allow(clippy::type_complexity)]))
 }
 
 pub fn is_readable(server: &Server, def: &TypeDef) -> bool {

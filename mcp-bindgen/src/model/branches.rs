@@ -28,9 +28,11 @@ struct Census<'a> {
 /// Labels each branch. Listed strings come before free ones, which would take them too.
 pub fn label<'a>(document: &'a Document, shapes: &'a [Shape]) -> Vec<(&'a Shape, Label)> {
     let census = Census::of(document, shapes);
-    let mut labelled: Vec<_> = shapes.iter().map(|shape| (shape, census.label(document, shape))).collect();
+    let mut labelled: Vec<_> =
+        shapes.iter().map(|shape| (shape, census.label(document, shape))).collect();
     if let Some(free) = labelled.iter().position(|(shape, _)| shape.kind == Kind::String)
-        && let Some(listed) = labelled.iter().rposition(|(_, label)| matches!(label.guard, Some(Guard::Among(_))))
+        && let Some(listed) =
+            labelled.iter().rposition(|(_, label)| matches!(label.guard, Some(Guard::Among(_))))
         && free < listed
     {
         labelled[free..=listed].rotate_left(1);
@@ -74,10 +76,14 @@ impl<'a> Census<'a> {
         let given = given_name(document, shape);
         let (tag, guard) = match kind {
             Kind::Object(object) => match self.tag(document, object) {
-                Some((field, values)) => (tag_name(&field, &values), Some(Guard::Tagged(field, values))),
+                Some((field, values)) => {
+                    (tag_name(&field, &values), Some(Guard::Tagged(field, values)))
+                }
                 None => (None, Some(Guard::Having(object.required.clone()))),
             },
-            Kind::Enum(choices) => (None, Some(Guard::Among(choices.iter().map(|c| c.value.clone()).collect()))),
+            Kind::Enum(choices) => {
+                (None, Some(Guard::Among(choices.iter().map(|c| c.value.clone()).collect())))
+            }
             _ => (None, None),
         };
         let (key, name) = match (tag.or(given), kind) {
@@ -87,7 +93,8 @@ impl<'a> Census<'a> {
                 (format!("{{{}}}", Vec::from_iter(required).join(",")), self.name_by_fields(object))
             }
             (None, Kind::List(item)) => {
-                let of = given_name(document, item).unwrap_or_else(|| word(document.resolve(&item.kind)).into());
+                let of = given_name(document, item)
+                    .unwrap_or_else(|| word(document.resolve(&item.kind)).into());
                 (format!("[{of}]"), if self.lists > 1 { of + "List" } else { "List".into() })
             }
             (None, other) => (word(other).into(), word(other).into()),
@@ -97,16 +104,21 @@ impl<'a> Census<'a> {
 
     /// The field whose literal values the fewest other branches share, if that is not all of them.
     fn tag(&self, document: &Document, object: &Object) -> Option<(String, Vec<Value>)> {
-        let candidates = object.fields.iter().filter(|(_, field)| !field.nullable).filter_map(|(name, field)| {
-            let values = document.literals(field)?;
-            let (branches, counts) = self.tags.get(name.as_str())?;
-            let sharers = values.iter().filter_map(|value| counts.get(value)).max()?;
-            let alike = |test: fn(&Value) -> bool| values.iter().all(test);
-            let usable = alike(Value::is_string) || alike(Value::is_boolean) || alike(Value::is_i64);
-            let tells_apart = sharers < branches || values.len() == 1 && *sharers < self.objects;
-            let rank = (*sharers, std::cmp::Reverse(*branches), values.len(), !object.requires(name));
-            (usable && tells_apart).then_some((rank, name, values))
-        });
+        let candidates = object.fields.iter().filter(|(_, field)| !field.nullable).filter_map(
+            |(name, field)| {
+                let values = document.literals(field)?;
+                let (branches, counts) = self.tags.get(name.as_str())?;
+                let sharers = values.iter().filter_map(|value| counts.get(value)).max()?;
+                let alike = |test: fn(&Value) -> bool| values.iter().all(test);
+                let usable =
+                    alike(Value::is_string) || alike(Value::is_boolean) || alike(Value::is_i64);
+                let tells_apart =
+                    sharers < branches || values.len() == 1 && *sharers < self.objects;
+                let rank =
+                    (*sharers, std::cmp::Reverse(*branches), values.len(), !object.requires(name));
+                (usable && tells_apart).then_some((rank, name, values))
+            },
+        );
         candidates.min_by_key(|(rank, ..)| *rank).map(|(_, name, values)| (name.clone(), values))
     }
 
@@ -119,7 +131,9 @@ impl<'a> Census<'a> {
             object.fields.keys().filter(|name| rare(&self.fields, name)).take(1).collect(),
         ];
         match choices.into_iter().find(|fields| !fields.is_empty()) {
-            Some(fields) => names::variant(&fields.into_iter().cloned().collect::<Vec<_>>().join(" ")),
+            Some(fields) => {
+                names::variant(&fields.into_iter().cloned().collect::<Vec<_>>().join(" "))
+            }
             None => "Object".into(),
         }
     }

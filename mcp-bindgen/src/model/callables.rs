@@ -8,7 +8,7 @@ use mcp_bindgen_schema::{Definition, normalize};
 use serde_json::{Value, json};
 
 use super::{Output, Role};
-use crate::lock::Lock;
+use crate::lock::{Learned, Lock};
 
 pub struct Subject<'a> {
     pub role: Role,
@@ -17,6 +17,7 @@ pub struct Subject<'a> {
     pub output: Option<Document>,
     pub wrapped: bool,
     pub learned: bool,
+    pub quoted: bool,
 }
 
 pub fn normalize<'a>(
@@ -27,7 +28,15 @@ pub fn normalize<'a>(
 ) -> Vec<Subject<'a>> {
     let plain = |role, definition, schema: &Value| {
         let input = normalize::arguments(schema);
-        Subject { role, definition, input, output: None, wrapped: false, learned: false }
+        Subject {
+            role,
+            definition,
+            input,
+            output: None,
+            wrapped: false,
+            learned: false,
+            quoted: false,
+        }
     };
     let mut subjects = Vec::new();
     for (tool, _) in lock.catalog.tools.iter().zip(selected).filter(|(_, bound)| **bound) {
@@ -52,10 +61,15 @@ pub fn normalize<'a>(
 
     for subject in &subjects {
         let name = format!("{}.{}", lock.server, subject.definition.name().escape_debug());
-        for (side, document) in [("inputSchema", Some(&subject.input)), ("outputSchema", subject.output.as_ref())] {
-            for Warning { pointer, problem } in document.iter().flat_map(|document| &document.warnings) {
+        for (side, document) in
+            [("inputSchema", Some(&subject.input)), ("outputSchema", subject.output.as_ref())]
+        {
+            for Warning { pointer, problem } in
+                document.iter().flat_map(|document| &document.warnings)
+            {
                 let pointer = pointer.escape_debug();
-                warnings.push(format!("{name}: /{side}{pointer} is bound as a JSON value: {problem}"));
+                warnings
+                    .push(format!("{name}: /{side}{pointer} is bound as a JSON value: {problem}"));
             }
         }
         if let Err(problem) = subject.definition.header_arguments() {
@@ -69,19 +83,21 @@ impl Subject<'_> {
     fn set_output(&mut self, ours: Option<&Output>) {
         let declared = self.definition.output_schema().map(normalize::value);
         // `{"type": "object"}` declares next to nothing, and `{"result": "<text>"}` is only text.
-        let vague = |document: &Document| match &document.wrapped_result().unwrap_or(&document.root).kind {
-            Kind::Map(values) => values.kind == Kind::Any,
-            kind => matches!(kind, Kind::Any | Kind::String),
-        };
+        let vague =
+            |document: &Document| match &document.wrapped_result().unwrap_or(&document.root).kind {
+                Kind::Map(values) => values.kind == Kind::Any,
+                kind => matches!(kind, Kind::Any | Kind::String),
+            };
         self.output = match ours {
             Some(Output::Given(schema)) => Some(normalize::value(schema)),
             Some(Output::Learned(schema)) if declared.as_ref().is_none_or(vague) => {
-                self.learned = true;
+                (self.learned, self.quoted) = (true, schema[Learned::QUOTED] == true);
                 Some(normalize::value(schema))
             }
             _ => declared,
         };
         if let Some(document) = &mut self.output
+            && !self.quoted
             && let Some(inner) = document.wrapped_result()
         {
             document.root = inner.clone();
@@ -96,7 +112,9 @@ fn template_schema(template: &str) -> Option<Value> {
     let mut properties = serde_json::Map::new();
     let mut required = Vec::new();
     for expression in template.split('{').skip(1).filter_map(|part| part.split('}').next()) {
-        for variable in expression.trim_start_matches(['+', '#', '.', '/', ';', '?', '&']).split(',') {
+        for variable in
+            expression.trim_start_matches(['+', '#', '.', '/', ';', '?', '&']).split(',')
+        {
             let name = variable.split([':', '*']).next()?;
             let schema = match variable.ends_with('*') {
                 true => json!({ "type": "array", "items": { "type": "string" } }),

@@ -50,14 +50,21 @@ pub fn hoist(subjects: &[Subject<'_>]) -> Hoisted {
     let mut definitions = HashMap::new();
     // Inputs go first, so that a type which serves both ways is built as an input needs it.
     for (index, subject) in subjects.iter().enumerate() {
-        let mut hoister = Hoister::new(&mut all, &mut definitions, &subject.input, Owner::Arguments(index));
+        let mut hoister =
+            Hoister::new(&mut all, &mut definitions, &subject.input, Owner::Arguments(index));
         let arguments = hoister.arguments();
         all.roots.push((arguments, None));
     }
     for (index, subject) in subjects.iter().enumerate() {
         let Some(output) = &subject.output else { continue };
-        let place = Place { owner: Owner::Output(index), parent: None, word: String::new(), path: "output".into() };
-        let shape = Hoister::new(&mut all, &mut definitions, output, place.owner).shape(&output.root, place);
+        let place = Place {
+            owner: Owner::Output(index),
+            parent: None,
+            word: String::new(),
+            path: "output".into(),
+        };
+        let shape = Hoister::new(&mut all, &mut definitions, output, place.owner)
+            .shape(&output.root, place);
         all.roots[index].1 = Some(shape);
     }
     all
@@ -97,7 +104,12 @@ impl<'h, 'a> Hoister<'h, 'a> {
 
     fn arguments(&mut self) -> TypeId {
         let root = &self.document.root;
-        let id = self.reserve(Place { owner: self.side, parent: None, word: String::new(), path: "input".into() });
+        let id = self.reserve(Place {
+            owner: self.side,
+            parent: None,
+            word: String::new(),
+            path: "input".into(),
+        });
         if let Kind::Ref(index) = root.kind
             && self.document.targets[index].origin == Origin::Root
         {
@@ -112,7 +124,9 @@ impl<'h, 'a> Hoister<'h, 'a> {
     fn shape(&mut self, shape: &'a Shape, mut place: Place) -> Shape {
         let kind = match &shape.kind {
             // An output's constant needs no type to set it by.
-            Kind::Enum(choices) if choices.len() == 1 && matches!(self.side, Owner::Output(_)) => Kind::String,
+            Kind::Enum(choices) if choices.len() == 1 && matches!(self.side, Owner::Output(_)) => {
+                Kind::String
+            }
             kind @ (Kind::Enum(_) | Kind::Object(_) | Kind::Union(_)) => {
                 if let Some(title) = shape.notes.title.as_ref().filter(|title| is_type_name(title))
                     && !place.word.is_empty()
@@ -133,18 +147,31 @@ impl<'h, 'a> Hoister<'h, 'a> {
     }
 
     fn container(&mut self, kind: &'a Kind, place: &Place) -> Kind {
-        let inside = |word: String, step: &str| Place { word, path: format!("{}{step}", place.path), ..place.clone() };
+        let inside = |word: String, step: &str| Place {
+            word,
+            path: format!("{}{step}", place.path),
+            ..place.clone()
+        };
         let one = |item: &Shape, suffix: &str| match names::singular(&place.word) {
             Some(one) => one,
-            None if matches!(item.kind, Kind::Enum(_)) && !place.word.is_empty() => place.word.clone(),
+            None if matches!(item.kind, Kind::Enum(_)) && !place.word.is_empty() => {
+                place.word.clone()
+            }
             None => format!("{}{suffix}", place.word),
         };
         match kind {
-            Kind::List(item) => Kind::List(Box::new(self.shape(item, inside(one(item, "Item"), "[]")))),
-            Kind::Map(value) => Kind::Map(Box::new(self.shape(value, inside(one(value, "Value"), "{}")))),
+            Kind::List(item) => {
+                Kind::List(Box::new(self.shape(item, inside(one(item, "Item"), "[]"))))
+            }
+            Kind::Map(value) => {
+                Kind::Map(Box::new(self.shape(value, inside(one(value, "Value"), "{}"))))
+            }
             Kind::Tuple(items) => {
-                let at = |index| inside(format!("{}Item{index}", place.word), &format!("[{index}]"));
-                Kind::Tuple(items.iter().enumerate().map(|(i, item)| self.shape(item, at(i))).collect())
+                let at =
+                    |index| inside(format!("{}Item{index}", place.word), &format!("[{index}]"));
+                Kind::Tuple(
+                    items.iter().enumerate().map(|(i, item)| self.shape(item, at(i))).collect(),
+                )
             }
             scalar => scalar.clone(),
         }
@@ -227,8 +254,12 @@ impl<'h, 'a> Hoister<'h, 'a> {
                 (Body::Enum(variants.collect()), Vec::new())
             }
             other => {
-                let word = if place.owner == Owner::Definition(id) { String::new() } else { place.word };
-                (Body::Newtype(Ty::Value), vec![self.container(other, &Place { word, ..place }).into()])
+                let word =
+                    if place.owner == Owner::Definition(id) { String::new() } else { place.word };
+                (
+                    Body::Newtype(Ty::Value),
+                    vec![self.container(other, &Place { word, ..place }).into()],
+                )
             }
         };
         self.all.drafts[id].def.body = body;
@@ -238,15 +269,23 @@ impl<'h, 'a> Hoister<'h, 'a> {
     fn fields(&mut self, object: &'a Object, place: &Place) -> (Body, Vec<Shape>) {
         let required = object.required.iter().filter_map(|name| object.fields.get_key_value(name));
         let optional = object.fields.iter().filter(|(name, _)| !object.requires(name));
-        let all = required.map(|f| (f, Presence::Required)).chain(optional.map(|f| (f, Presence::Optional)));
+        let all = required
+            .map(|f| (f, Presence::Required))
+            .chain(optional.map(|f| (f, Presence::Optional)));
         let builds_nested_input = matches!(self.side, Owner::Arguments(_)) && place.path != "input";
 
         let (mut fields, mut members) = (Vec::new(), Vec::new());
         for ((wire, shape), presence) in all {
-            let at = Place { word: names::pascal(wire), path: format!("{}/{wire}", place.path), ..place.clone() };
+            let at = Place {
+                word: names::pascal(wire),
+                path: format!("{}/{wire}", place.path),
+                ..place.clone()
+            };
             let mut notes = shape.notes.clone();
             let only_value = match &shape.kind {
-                Kind::Enum(choices) if choices.len() == 1 && !shape.nullable => Some(&choices[0].value),
+                Kind::Enum(choices) if choices.len() == 1 && !shape.nullable => {
+                    Some(&choices[0].value)
+                }
                 _ => None,
             };
             notes.constraints.extend(only_value.map(|value| ("enum", [value.as_str()].into())));
@@ -261,7 +300,13 @@ impl<'h, 'a> Hoister<'h, 'a> {
             add_item_facts(&mut notes, &shape.kind);
             let null_is_default = notes.default.as_ref().is_some_and(serde_json::Value::is_null);
             let docs = Docs::from_notes(wire, &notes);
-            fields.push(Field { wire: wire.clone(), docs, presence, null_is_default, ..Field::default() });
+            fields.push(Field {
+                wire: wire.clone(),
+                docs,
+                presence,
+                null_is_default,
+                ..Field::default()
+            });
         }
         if let Some(values) = object.rest.shape() {
             let word = format!("{}Extra", place.word);
@@ -274,13 +319,26 @@ impl<'h, 'a> Hoister<'h, 'a> {
     }
 
     fn branches(&mut self, shapes: &'a [Shape], place: &Place) -> (Body, Vec<Shape>) {
-        let own_word = if place.parent.is_some_and(|id| place.owner == Owner::Definition(id)) { "" } else { &place.word };
+        let own_word = if place.parent.is_some_and(|id| place.owner == Owner::Definition(id)) {
+            ""
+        } else {
+            &place.word
+        };
         let (mut all, mut members) = (Vec::new(), Vec::new());
         for (shape, label) in branches::label(self.document, shapes) {
             let path = format!("{}|{}|", place.path, label.key);
-            members.push(self.shape(shape, Place { word: format!("{own_word}{}", label.name), path, ..place.clone() }));
+            members.push(self.shape(
+                shape,
+                Place { word: format!("{own_word}{}", label.name), path, ..place.clone() },
+            ));
             let docs = Docs::from_notes(&label.name, &shape.notes);
-            all.push(Branch { key: label.key, name: label.name, docs, ty: Ty::Value, guard: label.guard });
+            all.push(Branch {
+                key: label.key,
+                name: label.name,
+                docs,
+                ty: Ty::Value,
+                guard: label.guard,
+            });
         }
         (Body::Union(all), members)
     }
@@ -289,11 +347,13 @@ impl<'h, 'a> Hoister<'h, 'a> {
 /// A list's items have no field of their own to carry their docs.
 fn add_item_facts(notes: &mut Notes, kind: &Kind) {
     let (Kind::List(item) | Kind::Map(item)) = kind else { return };
-    let description = item.notes.description.clone().filter(|text| Some(text) != notes.description.as_ref());
+    let description =
+        item.notes.description.clone().filter(|text| Some(text) != notes.description.as_ref());
     let own: Vec<String> = description.into_iter().chain(docs::facts(&item.notes)).collect();
     if !own.is_empty() {
         let each = format!("Each item: {}", own.join(" "));
-        notes.description = Some(notes.description.iter().chain([&each]).cloned().collect::<Vec<_>>().join("\n\n"));
+        notes.description =
+            Some(notes.description.iter().chain([&each]).cloned().collect::<Vec<_>>().join("\n\n"));
     }
 }
 
@@ -303,7 +363,9 @@ fn outline(kind: &Kind, hasher: &mut DefaultHasher, references: &mut Vec<usize>)
     match kind {
         Kind::Ref(index) => references.push(*index),
         Kind::Enum(choices) => choices.hash(hasher),
-        Kind::Object(object) => (object.fields.keys().collect::<Vec<_>>(), &object.required).hash(hasher),
+        Kind::Object(object) => {
+            (object.fields.keys().collect::<Vec<_>>(), &object.required).hash(hasher)
+        }
         _ => {}
     }
     let children = kind.children();
@@ -325,7 +387,8 @@ fn is_type_name(title: &str) -> bool {
 fn needs_u64(notes: &Notes) -> bool {
     let rule = |keyword| notes.constraints.get(keyword);
     let number = |keyword| rule(keyword).and_then(serde_json::Value::as_f64);
-    let never_negative = number("minimum").or(number("exclusiveMinimum")).is_some_and(|least| least >= 0.0);
+    let never_negative =
+        number("minimum").or(number("exclusiveMinimum")).is_some_and(|least| least >= 0.0);
     rule("format").is_some_and(|format| format == "uint64")
         || never_negative && number("maximum").is_some_and(|most| most > i64::MAX as f64)
 }

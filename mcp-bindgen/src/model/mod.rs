@@ -19,7 +19,7 @@ mod usage;
 
 use std::collections::BTreeMap;
 
-use mcp_bindgen_schema::Definition;
+use mcp_bindgen_schema::{Catalog, Definition};
 use serde_json::Value;
 
 use crate::Error;
@@ -34,6 +34,8 @@ pub struct Server {
     pub name: String,
     /// Its module's name.
     pub module: String,
+    /// All that it lists, bound or not.
+    pub catalog: Catalog,
     /// What can be called, tools first.
     pub callables: Vec<Callable>,
     /// What couldn't be typed or was left out. Each names the server.
@@ -59,8 +61,18 @@ pub struct Callable {
     pub(crate) arguments: TypeId,
     pub(crate) output: Option<Ty>,
     pub(crate) learned: bool,
+    /// Whether its output comes as JSON text inside `{"result": "…"}`.
+    pub(crate) quoted: bool,
     /// The types that it uses, its own and shared ones, in reading order.
     pub(crate) types: Vec<TypeId>,
+}
+
+/// A callable's name, without its types.
+pub struct Entry {
+    /// As the server listed it.
+    pub definition: Definition,
+    /// The name of its method.
+    pub method: String,
 }
 
 /// What a [`Callable`] is.
@@ -218,14 +230,17 @@ impl Ty {
     }
 
     pub fn named(&self) -> impl Iterator<Item = TypeId> {
-        self.walk().into_iter().filter_map(|ty| if let Self::Named(id) = ty { Some(*id) } else { None })
+        self.walk()
+            .into_iter()
+            .filter_map(|ty| if let Self::Named(id) = ty { Some(*id) } else { None })
     }
 }
 
 impl Field {
     /// Whether unset, null and a value are three different things to send.
     pub fn has_three_states(&self, of: &TypeDef) -> bool {
-        let optional_and_nullable = self.presence == Presence::Optional && matches!(self.ty, Ty::Option(_));
+        let optional_and_nullable =
+            self.presence == Presence::Optional && matches!(self.ty, Ty::Option(_));
         optional_and_nullable && of.is_input && !self.null_is_default
     }
 }
@@ -264,8 +279,25 @@ pub(crate) fn bind(
     mistakes.into_iter().next().map_or(Ok(server), Err)
 }
 
+/// What [`bind`] would call each bound callable, at a fraction of its cost.
+pub(crate) fn index(lock: &Lock, options: &Options) -> Result<Vec<Entry>, Error> {
+    let own = options.server(&lock.server);
+    let selected =
+        options.select(&own, &lock.catalog.tools)?.into_iter().chain(std::iter::repeat(true));
+    let named = naming::methods(lock, &own, &mut Record::default()).into_iter().zip(selected);
+    let entry = |((definition, method), _): ((&Definition, _), _)| Entry {
+        definition: definition.clone(),
+        method,
+    };
+    Ok(named.filter(|(_, bound)| *bound).map(entry).collect())
+}
+
 /// [`bind`], passing over the options that match nothing.
-pub(crate) fn bind_leniently(lock: &Lock, options: &Options, outputs: &BTreeMap<String, Output>) -> Server {
+pub(crate) fn bind_leniently(
+    lock: &Lock,
+    options: &Options,
+    outputs: &BTreeMap<String, Output>,
+) -> Server {
     build(lock, options, outputs, None).0
 }
 
@@ -284,7 +316,8 @@ fn build(
     });
     selected.iter_mut().zip(only.unwrap_or_default()).for_each(|(bound, wanted)| *bound &= wanted);
 
-    let mut warnings = lock.catalog.warnings.iter().map(|w| format!("{}: {w}", lock.server)).collect();
+    let mut warnings =
+        lock.catalog.warnings.iter().map(|w| format!("{}: {w}", lock.server)).collect();
     let subjects = callables::normalize(lock, &selected, outputs, &mut warnings);
     let hoisted = hoist::hoist(&subjects);
     let (types, callables) = typify::decide(&subjects, hoisted.drafts, &hoisted.roots);
@@ -293,6 +326,7 @@ fn build(
     let mut server = Server {
         name: lock.server.clone(),
         module: names::server_module(&lock.server, options),
+        catalog: lock.catalog.clone(),
         callables,
         warnings,
         types,

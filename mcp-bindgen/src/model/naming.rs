@@ -17,7 +17,11 @@ const FILES: usize = 2;
 
 pub fn name_all(server: &mut Server, places: &[Place], lock: &Lock, own: &ServerOptions) {
     let mut record = Record::default();
-    name_callables(server, lock, own, &mut record);
+    methods(lock, own, &mut record);
+    for callable in &mut server.callables {
+        callable.module =
+            record.all.names[&callable_key(callable.role, &callable.definition)].clone();
+    }
     let keys = type_keys(server, places);
     name_types(server, places, &keys, &lock.pins, &mut record);
     for (def, keys) in server.types.iter_mut().zip(&keys).filter(|(def, _)| !def.users.is_empty()) {
@@ -36,10 +40,18 @@ fn callable_key(role: Role, definition: &Definition) -> String {
     }
 }
 
-/// Unbound tools take part too, so that a filter changes no name.
-fn name_callables(server: &mut Server, lock: &Lock, own: &ServerOptions, record: &mut Record) {
+/// Names the methods, in the catalog's order. Unbound tools take part too, so that a filter changes no name.
+pub fn methods<'a>(
+    lock: &'a Lock,
+    own: &ServerOptions,
+    record: &mut Record,
+) -> Vec<(&'a Definition, String)> {
     let catalog = &lock.catalog;
-    let lists = [(Role::Tool, &catalog.tools, ""), (Role::Prompt, &catalog.prompts, "prompt"), (Role::Template, &catalog.resource_templates, "resource")];
+    let lists = [
+        (Role::Tool, &catalog.tools, ""),
+        (Role::Prompt, &catalog.prompts, "prompt"),
+        (Role::Template, &catalog.resource_templates, "resource"),
+    ];
     let mut allocator = Allocator::new(&lock.pins, names::RESERVED_FOR_TOOLS);
     let mut things = Vec::new();
     for (role, definitions, suffix) in lists {
@@ -52,7 +64,11 @@ fn name_callables(server: &mut Server, lock: &Lock, own: &ServerOptions, record:
                 }
                 _ => {
                     let plain = names::item(definition.name());
-                    let name = if plain.ends_with(suffix) { plain } else { names::item(&format!("{plain} {suffix}")) };
+                    let name = if plain.ends_with(suffix) {
+                        plain
+                    } else {
+                        names::item(&format!("{plain} {suffix}"))
+                    };
                     let exact = role == Role::Tool && name == definition.name();
                     let reserved = names::RESERVED_FOR_TOOLS.contains(&name.as_str());
                     things.push((key, vec![if reserved { name + "_tool" } else { name }], exact));
@@ -61,14 +77,19 @@ fn name_callables(server: &mut Server, lock: &Lock, own: &ServerOptions, record:
         }
     }
     allocator.name_all(&things, record);
-    for callable in &mut server.callables {
-        callable.module = record.all.names[&callable_key(callable.role, &callable.definition)].clone();
-    }
+    let all = lists
+        .into_iter()
+        .flat_map(|(role, definitions, _)| definitions.iter().map(move |d| (role, d)));
+    all.map(|(role, definition)| {
+        (definition, record.all.names[&callable_key(role, definition)].clone())
+    })
+    .collect()
 }
 
 /// For each type, its position in each callable that uses it.
 fn type_keys(server: &Server, places: &[Place]) -> Vec<Vec<String>> {
-    let users: Vec<String> = server.callables.iter().map(|c| callable_key(c.role, &c.definition)).collect();
+    let users: Vec<String> =
+        server.callables.iter().map(|c| callable_key(c.role, &c.definition)).collect();
     let mut seen = HashSet::new();
     let mut key = |user: usize, place: &Place| {
         let mut key = format!("{}: {}", users[user], place.path);
@@ -81,7 +102,13 @@ fn type_keys(server: &Server, places: &[Place]) -> Vec<Vec<String>> {
     all.map(|(def, place)| def.users.iter().map(|&user| key(user, place)).collect()).collect()
 }
 
-fn name_types(server: &mut Server, places: &[Place], keys: &[Vec<String>], memory: &Memory, record: &mut Record) {
+fn name_types(
+    server: &mut Server,
+    places: &[Place],
+    keys: &[Vec<String>],
+    memory: &Memory,
+    record: &mut Record,
+) {
     let mut scopes = Vec::new();
     for (def, place) in server.types.iter_mut().zip(places) {
         def.exported = !def.is_shared()
@@ -91,7 +118,9 @@ fn name_types(server: &mut Server, places: &[Place], keys: &[Vec<String>], memor
                 Owner::Definition(_) => false,
             };
         let files = def.users.iter().map(|user| FILES + user);
-        scopes.push(Vec::from_iter(files.chain(def.exported.then_some(INDEX)).chain(def.is_shared().then_some(SHARED))));
+        scopes.push(Vec::from_iter(
+            files.chain(def.exported.then_some(INDEX)).chain(def.is_shared().then_some(SHARED)),
+        ));
     }
     let claim = |id: usize| Claim { keys: &keys[id], scopes: &scopes[id] };
     let mut allocator = Allocator::new(memory, names::RESERVED_FOR_TYPES);
@@ -106,7 +135,8 @@ fn name_types(server: &mut Server, places: &[Place], keys: &[Vec<String>], memor
         (Some(_), _) => 3,
     });
     for id in order {
-        let wishes: Vec<String> = wishes(server, places, id).iter().map(|wish| capped(wish)).collect();
+        let wishes: Vec<String> =
+            wishes(server, places, id).iter().map(|wish| capped(wish)).collect();
         server.types[id].name = allocator.choose(&claim(id), recalled[id].take(), &wishes, record);
     }
 }
@@ -132,7 +162,11 @@ fn wishes(server: &Server, places: &[Place], id: usize) -> Vec<String> {
     match def.body {
         Body::Constant(_) => vec![by_parent],
         Body::Enum(_) if !matches!(owner, Owner::Definition(_)) => {
-            vec![names::type_name(word), names::type_name(&format!("{parent_word}{word}")), by_parent]
+            vec![
+                names::type_name(word),
+                names::type_name(&format!("{parent_word}{word}")),
+                by_parent,
+            ]
         }
         _ if places[parent].parent.is_none() => vec![format!("{prefix}{word}"), by_parent],
         _ => vec![format!("{prefix}{word}"), format!("{prefix}{parent_word}{word}"), by_parent],
@@ -149,19 +183,38 @@ fn name_members(def: &mut TypeDef, key: &str, memory: &Memory, record: &mut Reco
     match &mut def.body {
         Body::Struct(fields) => name_fields(fields, def.is_input, key, memory, record),
         Body::Enum(all) => {
-            let thing = |wire: &str| (format!("{key} = {wire}"), vec![names::variant(wire)], !wire.contains(char::is_uppercase));
+            let thing = |wire: &str| {
+                (
+                    format!("{key} = {wire}"),
+                    vec![names::variant(wire)],
+                    !wire.contains(char::is_uppercase),
+                )
+            };
             let things: Vec<_> = all.iter().map(|variant| thing(&variant.wire)).collect();
-            all.iter_mut().zip(variants.name_all(&things, record)).for_each(|(v, name)| v.name = name);
+            all.iter_mut()
+                .zip(variants.name_all(&things, record))
+                .for_each(|(v, name)| v.name = name);
         }
         Body::Union(all) => {
-            let things: Vec<_> = all.iter().map(|b| (format!("{key} | {}", b.key), vec![b.name.clone()], false)).collect();
-            all.iter_mut().zip(variants.name_all(&things, record)).for_each(|(b, name)| b.name = name);
+            let things: Vec<_> = all
+                .iter()
+                .map(|b| (format!("{key} | {}", b.key), vec![b.name.clone()], false))
+                .collect();
+            all.iter_mut()
+                .zip(variants.name_all(&things, record))
+                .for_each(|(b, name)| b.name = name);
         }
         Body::Constant(_) | Body::Newtype(_) => {}
     }
 }
 
-fn name_fields(fields: &mut [Field], is_input: bool, key: &str, memory: &Memory, record: &mut Record) {
+fn name_fields(
+    fields: &mut [Field],
+    is_input: bool,
+    key: &str,
+    memory: &Memory,
+    record: &mut Record,
+) {
     let mut allocator = Allocator::new(memory, &[]);
     let renamed = |field: &&mut Field| !field.name.is_empty();
     for field in fields.iter_mut().filter(renamed) {
@@ -179,18 +232,26 @@ fn name_fields(fields: &mut [Field], is_input: bool, key: &str, memory: &Memory,
         }
     };
     let things: Vec<_> = unnamed.iter().map(thing).collect();
-    unnamed.into_iter().zip(allocator.name_all(&things, record)).for_each(|(f, name)| f.name = name);
+    unnamed
+        .into_iter()
+        .zip(allocator.name_all(&things, record))
+        .for_each(|(f, name)| f.name = name);
 
     let mut setters = Vec::new();
     let mut things = Vec::new();
-    for field in fields.iter_mut().filter(|field| is_input && field.presence != Presence::Required) {
+    for field in fields.iter_mut().filter(|field| is_input && field.presence != Presence::Required)
+    {
         let bare = field.name.trim_start_matches("r#");
         let reserved = names::RESERVED_FOR_SETTERS.contains(&bare);
         let name = if reserved { format!("with_{bare}") } else { field.name.clone() };
         things.push((format!("{key} set {}", field.name), vec![name], !reserved));
         setters.push(&mut field.setter);
         if matches!(field.ty, Ty::Option(_)) && !field.null_is_default {
-            things.push((format!("{key} null {}", field.name), vec![format!("{}_null", bare.trim_end_matches('_'))], false));
+            things.push((
+                format!("{key} null {}", field.name),
+                vec![format!("{}_null", bare.trim_end_matches('_'))],
+                false,
+            ));
             setters.push(&mut field.null_setter);
         }
     }
@@ -203,10 +264,13 @@ fn order_parameters(def: &mut TypeDef, keys: &[String], memory: &Memory, record:
     let (Body::Struct(fields), true) = (&mut def.body, def.is_input) else { return };
     let count = fields.iter().take_while(|field| field.presence == Presence::Required).count();
     let required = &mut fields[..count];
-    let wires = |fields: &[Field]| fields.iter().map(|field| field.wire.clone()).collect::<Vec<_>>();
+    let wires =
+        |fields: &[Field]| fields.iter().map(|field| field.wire.clone()).collect::<Vec<_>>();
     let listed = wires(required);
     if let Some(earlier) = keys.iter().find_map(|key| memory.orders.get(key)) {
-        required.sort_by_key(|field| earlier.iter().position(|wire| *wire == field.wire).unwrap_or(usize::MAX));
+        required.sort_by_key(|field| {
+            earlier.iter().position(|wire| *wire == field.wire).unwrap_or(usize::MAX)
+        });
     }
     let order = wires(required);
     if order != listed {

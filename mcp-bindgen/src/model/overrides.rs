@@ -7,13 +7,20 @@ use crate::Error;
 use crate::options::{FieldOptions, Options, ServerOptions, Text, ToolOptions};
 
 /// Returns the overrides that match nothing.
-pub fn apply(server: &mut Server, listed: &[Definition], options: &Options, own: &ServerOptions) -> Vec<Error> {
+pub fn apply(
+    server: &mut Server,
+    listed: &[Definition],
+    options: &Options,
+    own: &ServerOptions,
+) -> Vec<Error> {
     let mut mistakes = Vec::new();
     for (name, tool) in &own.tools {
         if Definition::find(listed, name.get_ref()).is_none() {
             mistakes.push(options.unmatched(name, "tool", listed.iter().map(Definition::name)));
         }
-        let Some(index) = server.tools().position(|t| t.definition.name() == name.get_ref()) else { continue };
+        let Some(index) = server.tools().position(|t| t.definition.name() == name.get_ref()) else {
+            continue;
+        };
         if let Some(rust_type) = &tool.output_type {
             server.callables[index].output = Some(Ty::Custom(rust_type.get_ref().clone()));
             server.callables[index].learned = false;
@@ -36,17 +43,31 @@ pub fn check_renames(server: &Server, options: &Options, own: &ServerOptions) ->
         outcomes.push((&tool.rename, &callable.module));
         for (root, path, wanted) in field_overrides(server, index, tool) {
             let found = locate(&server.types, &root, path.get_ref());
-            outcomes.extend(found.ok().map(|(id, at)| (&wanted.rename, &fields(&server.types[id])[at].name)));
+            outcomes.extend(
+                found.ok().map(|(id, at)| (&wanted.rename, &fields(&server.types[id])[at].name)),
+            );
         }
     }
-    let lost = outcomes.into_iter().filter_map(|(wish, got)| wish.as_ref().filter(|wish| wish.get_ref() != got));
-    lost.map(|wish| options.error(wish.span(), &format!("{:?} is taken; choose another name", wish.get_ref()))).collect()
+    let lost = outcomes
+        .into_iter()
+        .filter_map(|(wish, got)| wish.as_ref().filter(|wish| wish.get_ref() != got));
+    lost.map(|wish| {
+        options.error(wish.span(), &format!("{:?} is taken; choose another name", wish.get_ref()))
+    })
+    .collect()
 }
 
 /// The deepest first, since a field's new type hides the fields inside it.
-fn field_overrides<'a>(server: &Server, index: usize, tool: &'a ToolOptions) -> Vec<(Ty, &'a Text, &'a FieldOptions)> {
+fn field_overrides<'a>(
+    server: &Server,
+    index: usize,
+    tool: &'a ToolOptions,
+) -> Vec<(Ty, &'a Text, &'a FieldOptions)> {
     let callable = &server.callables[index];
-    let sides = [(Ty::Named(callable.arguments), &tool.fields), (callable.output.clone().unwrap_or_default(), &tool.output_fields)];
+    let sides = [
+        (Ty::Named(callable.arguments), &tool.fields),
+        (callable.output.clone().unwrap_or_default(), &tool.output_fields),
+    ];
     let each = |(root, fields): (Ty, &'a std::collections::BTreeMap<Text, FieldOptions>)| {
         fields.iter().rev().map(move |(path, wanted)| (root.clone(), path, wanted))
     };
@@ -62,7 +83,8 @@ fn fields(def: &TypeDef) -> &[Field] {
 fn locate(types: &[TypeDef], root: &Ty, path: &str) -> Result<(usize, usize), String> {
     let id = root.named().next();
     let here = id.map_or(&[][..], |id| fields(&types[id]));
-    let position = |wire: &str| here.iter().position(|f| f.wire == wire && f.presence != Presence::Others);
+    let position =
+        |wire: &str| here.iter().position(|f| f.wire == wire && f.presence != Presence::Others);
     if let Some(found) = id.zip(position(path)) {
         return Ok(found);
     }
@@ -70,7 +92,8 @@ fn locate(types: &[TypeDef], root: &Ty, path: &str) -> Result<(usize, usize), St
     match position(first) {
         Some(at) => locate(types, &here[at].ty, rest),
         None => {
-            let known = here.iter().filter(|f| f.presence != Presence::Others).map(|f| f.wire.as_str());
+            let known =
+                here.iter().filter(|f| f.presence != Presence::Others).map(|f| f.wire.as_str());
             Err(format!("there is no field {first:?}{}", crate::error::did_you_mean(first, known)))
         }
     }

@@ -21,7 +21,8 @@ pub fn decide(
     roots: &[(TypeId, Option<Shape>)],
 ) -> (Vec<TypeDef>, Vec<Callable>) {
     let mut space = TypeSpace::default();
-    let definitions = drafts.iter().enumerate().map(|(id, draft)| (format!("T{id}"), holder(&draft.members)));
+    let definitions =
+        drafts.iter().enumerate().map(|(id, draft)| (format!("T{id}"), holder(&draft.members)));
     space.add_ref_types(definitions).expect(ACCEPTED);
     let mut add = |shape: &Shape| space.add_type(&schema(shape)).expect(ACCEPTED);
     let ids: Vec<_> = (0..drafts.len()).map(|id| add(&Kind::Ref(id).into())).collect();
@@ -36,16 +37,18 @@ pub fn decide(
         }
         def
     });
-    let callables = subjects.iter().zip(roots).zip(outputs).map(|((subject, root), output)| Callable {
-        role: subject.role,
-        definition: subject.definition.clone(),
-        module: String::new(),
-        wrapped: subject.wrapped,
-        arguments: root.0,
-        output: output.map(|id| decided.ty(&id)),
-        learned: subject.learned,
-        types: Vec::new(),
-    });
+    let callables =
+        subjects.iter().zip(roots).zip(outputs).map(|((subject, root), output)| Callable {
+            role: subject.role,
+            definition: subject.definition.clone(),
+            module: String::new(),
+            wrapped: subject.wrapped,
+            arguments: root.0,
+            output: output.map(|id| decided.ty(&id)),
+            learned: subject.learned,
+            quoted: subject.quoted,
+            types: Vec::new(),
+        });
     (types.collect(), callables.collect())
 }
 
@@ -53,7 +56,8 @@ fn holder(members: &[Shape]) -> Schema {
     let mut holder = of_type(InstanceType::Object);
     let object = holder.object();
     // Padded, because typify sorts properties by name.
-    object.properties = members.iter().enumerate().map(|(i, m)| (format!("m{i:07}"), schema(m))).collect();
+    object.properties =
+        members.iter().enumerate().map(|(i, m)| (format!("m{i:07}"), schema(m))).collect();
     object.required = object.properties.keys().cloned().collect();
     object.additional_properties = Some(Box::new(false.into()));
     holder.into()
@@ -68,16 +72,24 @@ fn schema(shape: &Shape) -> Schema {
         Kind::List(_) | Kind::Tuple(_) => of_type(InstanceType::Array),
         Kind::Map(_) => of_type(InstanceType::Object),
         Kind::Ref(id) => SchemaObject::new_ref(format!("#/definitions/T{id}")),
-        Kind::Any | Kind::Never | Kind::Enum(_) | Kind::Object(_) | Kind::Union(_) => return true.into(),
+        Kind::Any | Kind::Never | Kind::Enum(_) | Kind::Object(_) | Kind::Union(_) => {
+            return true.into();
+        }
     };
     match &shape.kind {
-        Kind::Integer => schema.format = shape.notes.constraints.get("format").and_then(|f| f.as_str()).map(Into::into),
+        Kind::Integer => {
+            schema.format =
+                shape.notes.constraints.get("format").and_then(|f| f.as_str()).map(Into::into)
+        }
         Kind::List(item) => schema.array().items = Some(self::schema(item).into()),
-        Kind::Map(values) => schema.object().additional_properties = Some(Box::new(self::schema(values))),
+        Kind::Map(values) => {
+            schema.object().additional_properties = Some(Box::new(self::schema(values)))
+        }
         Kind::Tuple(items) => {
             let array = schema.array();
             array.items = Some(SingleOrVec::Vec(items.iter().map(self::schema).collect()));
-            (array.min_items, array.max_items) = (Some(items.len() as u32), Some(items.len() as u32));
+            (array.min_items, array.max_items) =
+                (Some(items.len() as u32), Some(items.len() as u32));
         }
         _ => {}
     }

@@ -27,7 +27,11 @@ pub fn trace(server: &mut Server) {
 }
 
 /// In reading order: each type, then those inside it.
-fn reachable(types: &[TypeDef], roots: impl IntoIterator<Item = TypeId>, deepest: &mut usize) -> Vec<TypeId> {
+fn reachable(
+    types: &[TypeDef],
+    roots: impl IntoIterator<Item = TypeId>,
+    deepest: &mut usize,
+) -> Vec<TypeId> {
     let mut order = Vec::new();
     let mut seen = std::collections::HashSet::new();
     let mut open: Vec<(TypeId, usize)> = roots.into_iter().map(|id| (id, 1)).collect();
@@ -36,7 +40,8 @@ fn reachable(types: &[TypeDef], roots: impl IntoIterator<Item = TypeId>, deepest
         if seen.insert(id) {
             order.push(id);
             *deepest = depth.max(*deepest);
-            let inside: Vec<TypeId> = types[id].body.members().into_iter().flat_map(Ty::named).collect();
+            let inside: Vec<TypeId> =
+                types[id].body.members().into_iter().flat_map(Ty::named).collect();
             open.extend(inside.into_iter().rev().map(|id| (id, depth + 1)));
         }
     }

@@ -46,12 +46,20 @@ impl<'a> Allocator<'a> {
     pub fn recall(&mut self, claim: &Claim<'_>) -> Option<String> {
         let name = claim.keys.iter().find_map(|key| self.memory.names.get(key))?;
         // The lock is a file that anyone may have edited, and a name becomes code and a path.
-        let is_plain = name.trim_start_matches("r#").chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        (is_plain && syn::parse_str::<syn::Ident>(name).is_ok() && self.take(name, claim.scopes)).then(|| name.clone())
+        let is_plain =
+            name.trim_start_matches("r#").chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        (is_plain && syn::parse_str::<syn::Ident>(name).is_ok() && self.take(name, claim.scopes))
+            .then(|| name.clone())
     }
 
     /// `recalled`, else the first of `wishes` that is free, else the last with a number.
-    pub fn choose(&mut self, claim: &Claim<'_>, recalled: Option<String>, wishes: &[String], record: &mut Record) -> String {
+    pub fn choose(
+        &mut self,
+        claim: &Claim<'_>,
+        recalled: Option<String>,
+        wishes: &[String],
+        record: &mut Record,
+    ) -> String {
         let free = || wishes.iter().find(|wish| self.take(wish, claim.scopes)).cloned();
         let name = recalled.or_else(free).unwrap_or_else(|| self.number(wishes, claim.scopes));
         for key in claim.keys {
@@ -65,14 +73,21 @@ impl<'a> Allocator<'a> {
 
     /// Names things of one namespace, each given as its key and its wishes.
     /// Those that say `true` are spelt as their source is, and choose first.
-    pub fn name_all(&mut self, things: &[(String, Vec<String>, bool)], record: &mut Record) -> Vec<String> {
-        let claim = |index: usize| Claim { keys: std::slice::from_ref(&things[index].0), scopes: &[0] };
-        let mut recalled: Vec<_> = (0..things.len()).map(|index| self.recall(&claim(index))).collect();
+    pub fn name_all(
+        &mut self,
+        things: &[(String, Vec<String>, bool)],
+        record: &mut Record,
+    ) -> Vec<String> {
+        let claim =
+            |index: usize| Claim { keys: std::slice::from_ref(&things[index].0), scopes: &[0] };
+        let mut recalled: Vec<_> =
+            (0..things.len()).map(|index| self.recall(&claim(index))).collect();
         let mut order: Vec<usize> = (0..things.len()).collect();
         order.sort_by_key(|&index| (!things[index].2, &things[index].0));
         let mut names = vec![String::new(); things.len()];
         for index in order {
-            names[index] = self.choose(&claim(index), recalled[index].take(), &things[index].1, record);
+            names[index] =
+                self.choose(&claim(index), recalled[index].take(), &things[index].1, record);
         }
         names
     }
@@ -90,9 +105,11 @@ impl<'a> Allocator<'a> {
     }
 
     fn number(&mut self, wishes: &[String], scopes: &[usize]) -> String {
-        let last = wishes.iter().rfind(|wish| !self.reserved.contains(&wish.as_str())).or(wishes.last());
+        let last =
+            wishes.iter().rfind(|wish| !self.reserved.contains(&wish.as_str())).or(wishes.last());
         let stem = last.map_or("", |wish| wish.trim_start_matches("r#").trim_end_matches('_'));
-        let needs_gap = stem.starts_with(char::is_lowercase) || stem.ends_with(|c: char| c.is_ascii_digit());
+        let needs_gap =
+            stem.starts_with(char::is_lowercase) || stem.ends_with(|c: char| c.is_ascii_digit());
         let counter = format!("{stem} {scopes:?}");
         loop {
             let number = self.numbered.entry(counter.clone()).and_modify(|n| *n += 1).or_insert(2);

@@ -20,19 +20,32 @@ pub const RESERVED_FOR_TOOLS: &[&str] = &[
 /// What generated code, and the code that its derives expand to, mean by these names.
 #[rustfmt::skip]
 pub const RESERVED_FOR_TYPES: &[&str] = &[
-    "Self", "Client", "Reply", "Error", "Number", "Value", "BTreeMap", "Serialize", "Deserialize",
+    "Self", "Client", "Output", "Reply", "Error", "Number", "Value", "BTreeMap", "Serialize", "Deserialize",
     "String", "Vec", "Box", "Option", "Some", "None", "Result", "Ok", "Err", "From", "Into",
     "IntoIterator", "Default", "Clone", "Copy", "Debug", "PartialEq", "Eq", "Hash", "Send", "Sync",
     "Sized", "AsRef", "Fn",
 ];
 
 /// What a setter can't be called without hiding a constructor or a trait's method.
-pub const RESERVED_FOR_SETTERS: &[&str] =
-    &["new", "default", "clone", "clone_from", "into", "try_into", "to_owned", "eq", "ne", "fmt", "serialize", "deserialize"];
+pub const RESERVED_FOR_SETTERS: &[&str] = &[
+    "new",
+    "default",
+    "clone",
+    "clone_from",
+    "into",
+    "try_into",
+    "to_owned",
+    "eq",
+    "ne",
+    "fmt",
+    "serialize",
+    "deserialize",
+];
 
 /// The name of a server's module.
 pub fn server_module(server: &str, options: &Options) -> String {
-    let name = options.server(server).rename.map_or_else(|| item(server), toml::Spanned::into_inner);
+    let name =
+        options.server(server).rename.map_or_else(|| item(server), toml::Spanned::into_inner);
     let taken = ["lib", "main", "bin", "std", "core", "mcp", "mcp_bindgen_runtime"];
     if taken.contains(&name.as_str()) { name + "_" } else { name }
 }

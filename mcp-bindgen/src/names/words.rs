@@ -17,8 +17,10 @@ const KEYWORDS: &[&str] = &[
 /// The name of a function, and of its module and file.
 pub fn item(text: &str) -> String {
     let name = snake(text);
-    let device = |prefix| name.strip_prefix(prefix).is_some_and(|n| n.len() == 1 && n.parse::<u8>().is_ok());
-    let windows_device = matches!(&*name, "con" | "prn" | "aux" | "nul") || device("com") || device("lpt");
+    let device =
+        |prefix| name.strip_prefix(prefix).is_some_and(|n| n.len() == 1 && n.parse::<u8>().is_ok());
+    let windows_device =
+        matches!(&*name, "con" | "prn" | "aux" | "nul") || device("com") || device("lpt");
     if windows_device || KEYWORDS.contains(&&*name) { name + "_" } else { name }
 }
 
@@ -40,7 +42,9 @@ pub fn pascal(text: &str) -> String {
     let mut name = String::new();
     for word in words(text).to_snake_case().split('_') {
         // Keeps 1.0 apart from 10.
-        if name.ends_with(|c: char| c.is_ascii_digit()) && word.starts_with(|c: char| c.is_ascii_digit()) {
+        if name.ends_with(|c: char| c.is_ascii_digit())
+            && word.starts_with(|c: char| c.is_ascii_digit())
+        {
             name.push('_');
         }
         name.push_str(&word.to_upper_camel_case());
@@ -137,6 +141,7 @@ pub fn singular(plural: &str) -> Option<String> {
     if ["ss", "us", "is", "Series", "News"].iter().any(|ending| plural.ends_with(ending)) {
         return None;
     }
-    let stem = |(ending, one): &(&str, &str)| Some(format!("{}{one}", plural.strip_suffix(ending)?));
+    let stem =
+        |(ending, one): &(&str, &str)| Some(format!("{}{one}", plural.strip_suffix(ending)?));
     ENDINGS.iter().find_map(stem).filter(|one| one.len() > 1)
 }

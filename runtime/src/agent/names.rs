@@ -17,7 +17,8 @@ pub fn for_model(server: &str, tool: &str) -> String {
     };
     // FNV-1a: std's hashers may change between releases, and names end up in saved conversations.
     let bytes = server.bytes().chain([0xff]).chain(tool.bytes());
-    let hash = bytes.fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    let hash = bytes
+        .fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
     let readable = clean(&format!("mcp__{}__{tool}", clean(server, 20)), MAX_LENGTH - 9);
     format!("{readable}_{hash:08x}")
 }

@@ -27,7 +27,12 @@ struct Store {
 
 impl Default for Renderer {
     fn default() -> Self {
-        Self { max_bytes: 20_000, max_stored: 64, max_stored_bytes: 64 << 20, store: Mutex::default() }
+        Self {
+            max_bytes: 20_000,
+            max_stored: 64,
+            max_stored_bytes: 64 << 20,
+            store: Mutex::default(),
+        }
     }
 }
 
@@ -57,7 +62,8 @@ impl Renderer {
             let Some(structured) = &structured else { return false };
             let parsed = serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
             let lone = structured.as_object().filter(|members| members.len() == 1);
-            *structured == parsed || lone.is_some_and(|l| l.values().any(|v| *v == parsed || v == text))
+            *structured == parsed
+                || lone.is_some_and(|l| l.values().any(|v| *v == parsed || v == text))
         };
         let blocks = reply.content().into_iter();
         let blocks = blocks.filter(|block| !matches!(block, Content::Text(text) if repeats(text)));
@@ -92,7 +98,10 @@ impl Renderer {
         let tail = &whole[whole.ceil_char_boundary(whole.len() - self.max_bytes / 2)..];
         let cut = whole.len() - head.len() - tail.len();
         let id = self.keep(&whole);
-        format!("{head}\n[{cut} of {} bytes cut; the whole output has the id {id}]\n{tail}", whole.len())
+        format!(
+            "{head}\n[{cut} of {} bytes cut; the whole output has the id {id}]\n{tail}",
+            whole.len()
+        )
     }
 
     fn keep(&self, output: &str) -> String {
@@ -101,7 +110,9 @@ impl Renderer {
         let id = format!("output-{issued}");
         outputs.push_back((id.clone(), output.into()));
         let mut bytes: usize = outputs.iter().map(|(_, output)| output.len()).sum();
-        while outputs.len() > 1 && (outputs.len() > self.max_stored || bytes > self.max_stored_bytes) {
+        while outputs.len() > 1
+            && (outputs.len() > self.max_stored || bytes > self.max_stored_bytes)
+        {
             bytes -= outputs.pop_front().map_or(0, |(_, evicted)| evicted.len());
         }
         id
@@ -130,7 +141,9 @@ fn describe(block: Content) -> String {
 /// Keys such as `io.modelcontextprotocol/serverInfo` belong to the protocol.
 fn is_reserved(key: &str) -> bool {
     match key.split_once('/') {
-        Some((prefix, _)) => prefix.split('.').any(|label| matches!(label, "modelcontextprotocol" | "mcp")),
+        Some((prefix, _)) => {
+            prefix.split('.').any(|label| matches!(label, "modelcontextprotocol" | "mcp"))
+        }
         None => matches!(key, "progressToken" | "traceparent" | "tracestate" | "baggage"),
     }
 }

@@ -144,7 +144,9 @@ impl Toolbox {
     /// Closes every client.
     pub async fn close(&self) {
         let clients = self.servers.iter().map(|server| server.client.clone());
-        JoinSet::from_iter(clients.map(|client| async move { client.close().await })).join_all().await;
+        JoinSet::from_iter(clients.map(|client| async move { client.close().await }))
+            .join_all()
+            .await;
     }
 }
 
@@ -160,7 +162,10 @@ impl Server {
     async fn list(&self) -> Result<Listing, Error> {
         let changes = |session: &Session| session.switchboard.tool_changes.load(Ordering::Relaxed);
         let current = |listing: &Listing| {
-            listing.session.upgrade().is_some_and(|s| s.is_alive() && changes(&s) == listing.changes)
+            listing
+                .session
+                .upgrade()
+                .is_some_and(|s| s.is_alive() && changes(&s) == listing.changes)
         };
         if let Some(listing) = self.listing.lock().clone().filter(current) {
             return Ok(listing);
@@ -178,7 +183,10 @@ impl Server {
             tools = self.client.list_tools().await?.tools;
         }
         let listing = Listing {
-            tools: tools.into_iter().map(|tool| (names::for_model(&link.name, tool.name()), tool)).collect(),
+            tools: tools
+                .into_iter()
+                .map(|tool| (names::for_model(&link.name, tool.name()), tool))
+                .collect(),
             session: session.as_ref().map(Arc::downgrade).unwrap_or_default(),
             changes,
         };
@@ -197,9 +205,13 @@ impl Server {
         Some(Callee { hints, ..tool.into() })
     }
 
-    fn definitions<'a>(&'a self, listing: &'a Listing) -> impl Iterator<Item = ToolDefinition> + 'a {
+    fn definitions<'a>(
+        &'a self,
+        listing: &'a Listing,
+    ) -> impl Iterator<Item = ToolDefinition> + 'a {
         let usable = |callee: Callee| callee.hints.read_only || !self.client.options.read_only;
-        let offered = listing.tools.iter().filter(move |(_, tool)| self.callee(tool).is_some_and(usable));
+        let offered =
+            listing.tools.iter().filter(move |(_, tool)| self.callee(tool).is_some_and(usable));
         offered.map(|(name, tool)| ToolDefinition {
             name: name.clone(),
             description: mcp_bindgen_schema::text::visible(tool.description()),

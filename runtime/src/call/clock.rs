@@ -114,7 +114,8 @@ impl<'a> Clock<'a> {
             true => (self.max_timeout, "maxTimeout"),
             false => (self.timeout, "timeout"),
         };
-        let message = format!("no answer within {limit:?}; if the tool needs longer, raise {key:?}");
+        let message =
+            format!("no answer within {limit:?}; if the tool needs longer, raise {key:?}");
         Error::new(ErrorKind::Timeout, outcome, message)
     }
 }

@@ -112,7 +112,9 @@ impl<'a> Call<'a> {
         if link.setup.lock.is_some() && self.request.is_tool_call() {
             crate::drift::screen(self.client, &session, &self.request.callee.name).await?;
         }
-        if self.request.callee.legacy_task && session.lifecycle() == crate::config::Lifecycle::Initialize {
+        if self.request.callee.legacy_task
+            && session.lifecycle() == crate::config::Lifecycle::Initialize
+        {
             let message = "the tool runs only as a task of protocol 2025-11-25, which this client \
                            doesn't speak; it needs a server that has the tasks of 2026-07-28";
             return Err(Error::not_sent(ErrorKind::Unsupported, message));
@@ -146,7 +148,8 @@ impl<'a> Call<'a> {
         request: Arc<Request>,
     ) -> Result<RawReply, Error> {
         let started = Instant::now();
-        let answer = session.send(self.in_flight.insert(Exchange::new(request)), &mut self.clock).await;
+        let answer =
+            session.send(self.in_flight.insert(Exchange::new(request)), &mut self.clock).await;
         self.in_flight = None;
         self.clock.resume_fully();
         self.client.link.record(config, started, answer.as_ref().err());
@@ -156,7 +159,11 @@ impl<'a> Call<'a> {
     /// Turns a reply that reports a failure into an error.
     fn judge(&self, mut raw: RawReply) -> Result<Reply, Error> {
         let Client { link, options } = self.client;
-        raw.came_from(Arc::clone(&link.name), self.request.callee.name.clone(), link.secrets.clone());
+        raw.came_from(
+            Arc::clone(&link.name),
+            self.request.callee.name.clone(),
+            link.secrets.clone(),
+        );
         let reply = Reply::new(raw);
         let refusal = options.refusal_patience.and_then(|_| refusal::in_reply(&reply));
         match refusal {
@@ -189,7 +196,8 @@ impl<'a> Call<'a> {
         self.finished = true;
         self.note(result.as_ref().err().map_or(Outcome::Ran, Error::outcome));
         let subject = Some(&*self.request.callee.name).filter(|name| !name.is_empty());
-        let result = result.map_err(|e| self.client.link.publish(e.with_outcome(self.outcome), subject));
+        let result =
+            result.map_err(|e| self.client.link.publish(e.with_outcome(self.outcome), subject));
         self.record(result.as_ref().err());
         result
     }
@@ -198,7 +206,9 @@ impl<'a> Call<'a> {
         let (outcome, attempts) = (self.outcome, self.attempts);
         tracing::debug!(?outcome, attempts, error = ?error.map(Error::kind), "call ended");
         let Client { link, options } = self.client;
-        let Some(ledger) = options.ledger.as_ref().filter(|_| self.request.is_tool_call()) else { return };
+        let Some(ledger) = options.ledger.as_ref().filter(|_| self.request.is_tool_call()) else {
+            return;
+        };
         ledger.write(&Record {
             server: link.name.to_string(),
             tool: self.request.callee.name.to_string(),

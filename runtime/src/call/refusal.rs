@@ -16,10 +16,13 @@ pub fn in_reply(reply: &Reply) -> Option<Error> {
             Value::String(code) => Some(code.clone()),
             other => Some(other.to_string()),
         };
-        let said = [&error["message"], error, &value["message"]].into_iter().find_map(Value::as_str);
+        let said =
+            [&error["message"], error, &value["message"]].into_iter().find_map(Value::as_str);
         let message = code.iter().map(String::as_str).chain(said.or(Some("the tool refused")));
         let message = message.collect::<Vec<_>>().join(": ");
-        return Some(Error::ran(ErrorKind::Tool, message).with_code(code).with_retry_after(wait(error)));
+        return Some(
+            Error::ran(ErrorKind::Tool, message).with_code(code).with_retry_after(wait(error)),
+        );
     }
     let (code, _) = reply.text().split_once(": ").filter(|(code, _)| is_error && is_code(code))?;
     Some(Error::ran(ErrorKind::Tool, reply.text()).with_code(Some(code)))

@@ -24,7 +24,11 @@ pub struct Replays {
 
 impl Call<'_> {
     /// Gets ready for another attempt, or gives `error` back.
-    pub(super) async fn recover(&mut self, config: &ServerConfig, error: Error) -> Result<(), Error> {
+    pub(super) async fn recover(
+        &mut self,
+        config: &ServerConfig,
+        error: Error,
+    ) -> Result<(), Error> {
         let hints = self.request.callee.hints;
         let believed = config.trust == Trust::Trusted || !self.request.is_tool_call();
         let repeatable = believed && (hints.read_only || hints.idempotent);
@@ -35,7 +39,8 @@ impl Call<'_> {
         #[cfg(feature = "oauth")]
         if error.0.challenge.is_some() {
             let mut tries = self.replays.authorizations;
-            let authorized = self.off_the_clock(crate::oauth::recover(self.client, error, &mut tries));
+            let authorized =
+                self.off_the_clock(crate::oauth::recover(self.client, error, &mut tries));
             authorized.await??;
             self.replays.authorizations = tries;
             return Ok(());
@@ -45,14 +50,18 @@ impl Call<'_> {
                 self.replays.reconnects += 1;
                 Ok(())
             }
-            (ErrorKind::Unavailable, Some(wait)) if self.clock.has_time_for(wait) => self.wait(wait).await,
+            (ErrorKind::Unavailable, Some(wait)) if self.clock.has_time_for(wait) => {
+                self.wait(wait).await
+            }
             (ErrorKind::Tool, Some(wait)) if self.is_patient_for(wait) => {
                 self.clock.pause();
                 self.wait(wait).await?;
                 self.clock.resume();
                 Ok(())
             }
-            (ErrorKind::Rpc, _) if error.code() == Some(HEADER_MISMATCH) && !self.replays.relisted => {
+            (ErrorKind::Rpc, _)
+                if error.code() == Some(HEADER_MISMATCH) && !self.replays.relisted =>
+            {
                 self.replays.relisted = true;
                 self.relist_headers().await.ok_or(error)
             }

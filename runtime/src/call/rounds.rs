@@ -26,15 +26,26 @@ impl Call<'_> {
         for round in 1..=MAX_ROUNDS {
             match reply.parts.incomplete.as_deref() {
                 None => return Ok(reply),
-                Some("task") => return self.await_task(config, session, reply.result_value()).await,
+                Some("task") => {
+                    return self.await_task(config, session, reply.result_value()).await;
+                }
                 Some("input_required") => {}
-                Some(other) => return Err(unfinished(format!("the result type {other:?} is unknown"))),
+                Some(other) => {
+                    return Err(unfinished(format!("the result type {other:?} is unknown")));
+                }
             }
             let result = reply.result_value();
             let mut next = (*self.request).clone();
             match result["inputRequests"].as_object().filter(|questions| !questions.is_empty()) {
-                Some(questions) => next.params["inputResponses"] = self.answer(questions).await?.into(),
-                None => self.client.link.unless_closed(tokio::time::sleep(STATE_ONLY_PAUSE * round)).await?,
+                Some(questions) => {
+                    next.params["inputResponses"] = self.answer(questions).await?.into()
+                }
+                None => {
+                    self.client
+                        .link
+                        .unless_closed(tokio::time::sleep(STATE_ONLY_PAUSE * round))
+                        .await?
+                }
             }
             if let Some(state) = result.get("requestState") {
                 next.params["requestState"] = state.clone();
@@ -54,7 +65,9 @@ impl Call<'_> {
             let hook = match (question["method"].as_str(), &link.setup.on_question) {
                 (Some(elicitation::METHOD), Some(hook)) => hook,
                 (Some(elicitation::METHOD), None) => {
-                    return Err(unfinished("the server has a question; answer it in `on_question`"));
+                    return Err(unfinished(
+                        "the server has a question; answer it in `on_question`",
+                    ));
                 }
                 _ => return Err(unfinished(format!("the server needs {}", question["method"]))),
             };

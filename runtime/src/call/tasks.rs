@@ -38,7 +38,8 @@ impl Call<'_> {
                 return Err(self.clock.expired(Outcome::Unknown));
             }
             let previous_message = task["statusMessage"].clone();
-            match self.send(config, session, about_task("tasks/get", json!({ "taskId": id }))).await {
+            match self.send(config, session, about_task("tasks/get", json!({ "taskId": id }))).await
+            {
                 Ok(reply) => (task, failed_polls) = (reply.result_value(), 0),
                 Err(_) if session.is_alive() && failed_polls < MAX_FAILED_POLLS => {
                     (failed_polls, pause) = (failed_polls + 1, POLL_INTERVAL);
@@ -51,13 +52,17 @@ impl Call<'_> {
                 return result;
             }
 
-            let news = task["statusMessage"].as_str().filter(|message| previous_message != *message);
-            let report = |message: &str| Progress { done: 0.0, total: None, message: Some(message.into()) };
+            let news =
+                task["statusMessage"].as_str().filter(|message| previous_message != *message);
+            let report =
+                |message: &str| Progress { done: 0.0, total: None, message: Some(message.into()) };
             self.clock.progress(news.map(report));
             let questions = task["inputRequests"].as_object().into_iter().flatten();
-            let questions: Vec<_> = questions.filter(|(key, _)| answered.insert((*key).clone())).collect();
+            let questions: Vec<_> =
+                questions.filter(|(key, _)| answered.insert((*key).clone())).collect();
             if !questions.is_empty() {
-                let params = json!({ "taskId": id, "inputResponses": self.answer(questions).await? });
+                let params =
+                    json!({ "taskId": id, "inputResponses": self.answer(questions).await? });
                 let updated = self.send(config, session, about_task("tasks/update", params)).await;
                 updated.map_err(|error| error.with_outcome(Outcome::Unknown))?;
             }
@@ -71,7 +76,9 @@ fn ending(task: &Value) -> Option<Result<RawReply, Error>> {
     Some(match task["status"].as_str() {
         Some("completed") => Ok(reply_from(&task["result"])),
         Some("failed") => Err(Error::from_rpc(&task["error"])),
-        Some("cancelled") => Err(Error::new(ErrorKind::Rpc, Outcome::Unknown, "the server cancelled the task")),
+        Some("cancelled") => {
+            Err(Error::new(ErrorKind::Rpc, Outcome::Unknown, "the server cancelled the task"))
+        }
         _ => return None,
     })
 }

@@ -31,7 +31,9 @@ impl Call<'_> {
             return Ok(());
         }
         let Some(hook) = &options.on_approval else {
-            return deny("the server is untrusted and the tool may write; approve it in `on_approval`");
+            return deny(
+                "the server is untrusted and the tool may write; approve it in `on_approval`",
+            );
         };
         let asked = hook(Approval {
             server: link.name.to_string(),

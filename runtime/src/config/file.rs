@@ -63,7 +63,8 @@ impl ConfigFile {
 
     /// The names of the servers that aren't switched off, those with bad entries included.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        let on = |entry: &Result<ServerConfig, _>| entry.as_ref().ok().is_none_or(|e| e.is_enabled());
+        let on =
+            |entry: &Result<ServerConfig, _>| entry.as_ref().ok().is_none_or(|e| e.is_enabled());
         self.servers.iter().filter(move |(_, entry)| on(entry)).map(|(name, _)| name.as_str())
     }
 

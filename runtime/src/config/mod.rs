@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 
 pub use self::file::{ConfigError, ConfigFile};
-pub(crate) use self::resolve::{Endpoint, Launch};
 #[cfg(feature = "http")]
 pub(crate) use self::resolve::Remote;
+pub(crate) use self::resolve::{Endpoint, Launch};
 pub use self::server::{Breaker, Lifecycle, OAuth, ServerConfig, Trust};
 
 /// The variable that names a config file which wins over the project's and the user's.

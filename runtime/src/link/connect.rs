@@ -10,9 +10,9 @@ use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt
 use rmcp::transport::Transport;
 use tokio::time::{Instant, timeout_at};
 
+use super::Link;
 use super::handler::Handler;
 use super::session::{Child, Session};
-use super::Link;
 use crate::call::far_enough;
 use crate::config::{Endpoint, Launch, Lifecycle};
 use crate::transport::Switchboard;
@@ -53,7 +53,8 @@ pub async fn connect(
     lifecycle: Option<Lifecycle>,
     limit: Option<Duration>,
 ) -> Result<Session, Error> {
-    let endpoint = (config.resolve(&link.secrets)).map_err(|e| Error::not_sent(ErrorKind::Config, e))?;
+    let endpoint =
+        (config.resolve(&link.secrets)).map_err(|e| Error::not_sent(ErrorKind::Config, e))?;
     let limit = limit.or(config.startup_timeout).unwrap_or(STARTUP_TIMEOUT);
     let deadline = Instant::now() + far_enough(limit);
     let mut attempt = Attempt { link, config, lifecycle, limit, deadline };
@@ -77,9 +78,11 @@ impl Attempt<'_> {
     async fn stdio(&self, launch: &Launch) -> Result<Session, Failed> {
         let cannot_start = |problem: String| Error::not_sent(ErrorKind::Connect, problem);
         let grace = self.config.shutdown_timeout.unwrap_or(SHUTDOWN_TIMEOUT);
-        let (process, pipes) = Process::spawn(launch, grace, &self.link.secrets).map_err(cannot_start)?;
+        let (process, pipes) =
+            Process::spawn(launch, grace, &self.link.secrets).map_err(cannot_start)?;
         let switchboard = Switchboard::new(self.config.message_limit());
-        let stdio = (Stdio::new(pipes, Arc::clone(&switchboard))).map_err(|e| cannot_start(e.to_string()))?;
+        let stdio = (Stdio::new(pipes, Arc::clone(&switchboard)))
+            .map_err(|e| cannot_start(e.to_string()))?;
         let child = Child { process, writer: stdio.writer() };
 
         let answered_late = Arc::new(AtomicBool::new(false));
@@ -95,7 +98,10 @@ impl Attempt<'_> {
         };
         child.end(Some(Duration::ZERO)).await;
         let slow = answered_late.load(Ordering::Relaxed);
-        Err(Failed { error, retry: retry.map(|usual| if slow { Lifecycle::Discover } else { usual }) })
+        Err(Failed {
+            error,
+            retry: retry.map(|usual| if slow { Lifecycle::Discover } else { usual }),
+        })
     }
 
     #[cfg(feature = "http")]
@@ -107,14 +113,17 @@ impl Attempt<'_> {
         let http = crate::transport::http::Http::new(remote, bearer, Arc::clone(&switchboard))?;
 
         // rmcp's worker can't leave a POST unanswered and go on, so silence needs a fresh start.
-        let deadline = self.patience().map_or(self.deadline, |_| Instant::now() + far_enough(self.limit) / 2);
+        let deadline =
+            self.patience().map_or(self.deadline, |_| Instant::now() + far_enough(self.limit) / 2);
         let error = match self.handshake(http.transport(), &switchboard, deadline).await {
             Some(Ok(service)) => return Ok(Session::new(service, switchboard, None)),
             Some(Err(error)) => http.take_fault().unwrap_or_else(|| refused(&error)),
             None => self.timed_out(""),
         };
-        let probe_failed =
-            matches!(error.kind(), ErrorKind::Timeout | ErrorKind::Disconnected | ErrorKind::Protocol);
+        let probe_failed = matches!(
+            error.kind(),
+            ErrorKind::Timeout | ErrorKind::Disconnected | ErrorKind::Protocol
+        );
         Err(Failed { error, retry: probe_failed.then_some(Lifecycle::Initialize) })
     }
 

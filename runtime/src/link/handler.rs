@@ -22,7 +22,11 @@ pub struct Handler {
 
 impl Handler {
     pub fn new(link: &Link, switchboard: Arc<Switchboard>) -> Self {
-        Self { server: Arc::clone(&link.name), on_question: link.setup.on_question.clone(), switchboard }
+        Self {
+            server: Arc::clone(&link.name),
+            on_question: link.setup.on_question.clone(),
+            switchboard,
+        }
     }
 }
 
@@ -72,7 +76,9 @@ impl Service<RoleClient> for Handler {
         let caller = if let [only] = &callers.0[..] { Some(&*only.request) } else { None };
         let answer = elicitation::ask(hook, &self.server, caller, &request["params"]);
         let answer = context.ct.run_until_cancelled(answer).await;
-        Ok(ClientResult::CustomResult(CustomResult(answer.unwrap_or(json!({ "action": "cancel" })))))
+        Ok(ClientResult::CustomResult(CustomResult(
+            answer.unwrap_or(json!({ "action": "cancel" })),
+        )))
     }
 
     async fn handle_notification(

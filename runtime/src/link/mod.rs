@@ -108,7 +108,8 @@ impl Link {
             if let Some(session) = state.usable_session() {
                 return Ok(session);
             }
-            if let Some((_, error)) = state.failed_connect.as_ref().filter(|(at, _)| *at > arrived) {
+            if let Some((_, error)) = state.failed_connect.as_ref().filter(|(at, _)| *at > arrived)
+            {
                 return Err(error.clone());
             }
             (state.breaker.backoff(), config.lifecycle.or(state.lifecycle))
@@ -174,7 +175,8 @@ impl Link {
     #[cfg(feature = "blocking")]
     pub async fn leave_runtime(&self, grace: Option<Duration>) {
         let here = tokio::runtime::Handle::current().id();
-        let ours: Vec<_> = self.state.lock().sessions.extract_if(.., |s| s.runtime.id() == here).collect();
+        let ours: Vec<_> =
+            self.state.lock().sessions.extract_if(.., |s| s.runtime.id() == here).collect();
         for session in ours {
             session.close(grace).await;
         }

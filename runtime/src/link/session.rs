@@ -119,10 +119,15 @@ impl Session {
     }
 
     /// Sends a request once, and waits for its answer for as long as `clock` allows.
-    pub async fn send(&self, exchange: &Arc<Exchange>, clock: &mut Clock<'_>) -> Result<RawReply, Error> {
+    pub async fn send(
+        &self,
+        exchange: &Arc<Exchange>,
+        clock: &mut Clock<'_>,
+    ) -> Result<RawReply, Error> {
         let Request { method, params, .. } = &*exchange.request;
         // rmcp reads the parameters only to make HTTP headers of them.
-        let mut stand_in = CustomRequest::new(*method, self.child.is_none().then(|| params.clone()));
+        let mut stand_in =
+            CustomRequest::new(*method, self.child.is_none().then(|| params.clone()));
         stand_in.extensions.insert(Arc::clone(exchange));
         let request = ClientRequest::CustomRequest(stand_in);
 

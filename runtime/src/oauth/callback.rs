@@ -22,7 +22,8 @@ pub struct Callback {
 impl Callback {
     pub async fn listen(port: Option<u16>) -> Result<Self, Error> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port.unwrap_or(0))).await;
-        let listener = listener.map_err(|e| unauthorized(format!("can't listen on \"callbackPort\": {e}")))?;
+        let listener =
+            listener.map_err(|e| unauthorized(format!("can't listen on \"callbackPort\": {e}")))?;
         let address = listener.local_addr().map_err(unauthorized)?;
         let url = Url::parse(&format!("http://{address}/callback")).map_err(unauthorized)?;
         Ok(Self { listener, url })

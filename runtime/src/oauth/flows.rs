@@ -24,7 +24,11 @@ pub struct Flows<'a> {
 }
 
 impl<'a> Flows<'a> {
-    pub async fn discover(remote: &'a Remote, challenge: Challenge, previous: Option<Login>) -> Result<Self, Error> {
+    pub async fn discover(
+        remote: &'a Remote,
+        challenge: Challenge,
+        previous: Option<Login>,
+    ) -> Result<Self, Error> {
         let mut manager = AuthorizationManager::new(remote.url.clone()).await.map_err(failed)?;
         let resolved = manager.resolve_metadata_from_challenge(challenge.header.as_deref()).await;
         let metadata = resolved.map_err(failed)?.metadata;
@@ -53,7 +57,8 @@ impl<'a> Flows<'a> {
         self.memory.save(stored.with_issuer(login.issuer)).await.map_err(failed)?;
 
         let mut client = OAuthClientConfig::new(login.client_id, self.remote.url.as_str());
-        client.client_secret = login.client_secret.clone().or(self.remote.oauth.client_secret.clone());
+        client.client_secret =
+            login.client_secret.clone().or(self.remote.oauth.client_secret.clone());
         self.manager.configure_client(client).map_err(failed)?;
         match self.manager.refresh_token().await {
             Ok(_) => collect(&self.memory, login.client_secret).await.map(Some),
@@ -64,39 +69,53 @@ impl<'a> Flows<'a> {
 
     pub async fn client_credentials(mut self) -> Result<Login, Error> {
         let oauth = &self.remote.oauth;
-        let (Some(client_id), Some(client_secret)) = (oauth.client_id.clone(), oauth.client_secret.clone()) else {
-            return Err(unauthorized("\"clientCredentials\" needs \"clientId\" and \"clientSecret\""));
+        let (Some(client_id), Some(client_secret)) =
+            (oauth.client_id.clone(), oauth.client_secret.clone())
+        else {
+            return Err(unauthorized(
+                "\"clientCredentials\" needs \"clientId\" and \"clientSecret\"",
+            ));
         };
         let (scopes, resource) = (self.scopes().await, Some(self.remote.url.to_string()));
-        let config = ClientCredentialsConfig::ClientSecret { client_id, client_secret, scopes, resource };
+        let config =
+            ClientCredentialsConfig::ClientSecret { client_id, client_secret, scopes, resource };
         self.manager.validate_client_credentials_metadata(&config).map_err(failed)?;
         self.manager.configure_client_credentials(&config).map_err(failed)?;
         self.manager.exchange_client_credentials(&config).await.map_err(failed)?;
         collect(&self.memory, None).await
     }
 
-    pub async fn authorization_code(mut self, open: &Hook<String, Result<(), BoxError>>) -> Result<Login, Error> {
+    pub async fn authorization_code(
+        mut self,
+        open: &Hook<String, Result<(), BoxError>>,
+    ) -> Result<Login, Error> {
         let oauth = &self.remote.oauth;
         let callback = Callback::listen(oauth.callback_port).await?;
         let scopes = self.scopes().await;
         let mut request = AuthorizationRequest::new(callback.url()).with_initial_scope_selection();
-        let takes_documents = self.metadata.additional_fields.get("client_id_metadata_document_supported");
+        let takes_documents =
+            self.metadata.additional_fields.get("client_id_metadata_document_supported");
         let mut own_secret = None;
         match (&oauth.client_id, &oauth.client_metadata_url) {
             (Some(id), _) => {
-                (request.client_id, request.client_secret) = (Some(id.clone()), oauth.client_secret.clone());
+                (request.client_id, request.client_secret) =
+                    (Some(id.clone()), oauth.client_secret.clone());
             }
             (_, Some(url)) if takes_documents == Some(&true.into()) => {
                 request.client_metadata_url = Some(url.clone());
             }
             _ => {
                 let scopes: Vec<&str> = scopes.iter().map(String::as_str).collect();
-                let registered = self.manager.register_client("mcp-bindgen", &callback.url(), &scopes).await;
+                let registered =
+                    self.manager.register_client("mcp-bindgen", &callback.url(), &scopes).await;
                 let client = registered.map_err(|error| {
-                    unauthorized(format!("{error}; register a client, and set \"oauth\": {{\"clientId\": …}}"))
+                    unauthorized(format!(
+                        "{error}; register a client, and set \"oauth\": {{\"clientId\": …}}"
+                    ))
                 })?;
                 own_secret = client.client_secret;
-                (request.client_id, request.client_secret) = (Some(client.client_id), own_secret.clone());
+                (request.client_id, request.client_secret) =
+                    (Some(client.client_id), own_secret.clone());
             }
         }
 
@@ -107,8 +126,11 @@ impl<'a> Flows<'a> {
         if !matches!(url.scheme(), "http" | "https") {
             return Err(unauthorized("the authorisation endpoint is not a web address"));
         }
-        let state = url.query_pairs().find(|(key, _)| key == "state").map(|(_, state)| state.into_owned());
-        let opened = async { open(url.into()).await.map_err(|e| unauthorized(format!("can't log in: {e}"))) };
+        let state =
+            url.query_pairs().find(|(key, _)| key == "state").map(|(_, state)| state.into_owned());
+        let opened = async {
+            open(url.into()).await.map_err(|e| unauthorized(format!("can't log in: {e}")))
+        };
         let ((), returned) = tokio::try_join!(opened, callback.wait(state))?;
         session.handle_callback_url(returned.as_str()).await.map_err(failed)?;
         collect(&self.memory, own_secret).await
@@ -135,8 +157,12 @@ pub fn scopes_in(challenge: &Challenge, remote: &Remote) -> Vec<String> {
     scope.split_whitespace().map(str::to_owned).collect()
 }
 
-async fn collect(memory: &InMemoryCredentialStore, client_secret: Option<String>) -> Result<Login, Error> {
-    let stored = memory.load().await.map_err(failed)?.ok_or_else(|| unauthorized("no token came"))?;
+async fn collect(
+    memory: &InMemoryCredentialStore,
+    client_secret: Option<String>,
+) -> Result<Login, Error> {
+    let stored =
+        memory.load().await.map_err(failed)?.ok_or_else(|| unauthorized("no token came"))?;
     Ok(Login {
         version: store::VERSION,
         issuer: stored.issuer,

@@ -117,7 +117,11 @@ pub(crate) fn load_token(link: &Link, remote: &Remote) -> Result<(), Error> {
 }
 
 /// Gets a token worth another attempt, or says how the user can.
-pub(crate) async fn recover(client: &Client, mut refusal: Error, tries: &mut Tries) -> Result<(), Error> {
+pub(crate) async fn recover(
+    client: &Client,
+    mut refusal: Error,
+    tries: &mut Tries,
+) -> Result<(), Error> {
     let challenge = refusal.0.challenge.take().unwrap_or_default();
     let remote = Arc::new(remote(&client.link)?);
     if remote.headers.contains_key("authorization") {
@@ -149,7 +153,10 @@ pub(crate) async fn recover(client: &Client, mut refusal: Error, tries: &mut Tri
     let login = match store.load()? {
         Some(login) if login.access_token() != challenge.token.as_deref() => login,
         previous => {
-            let login = Flows::discover(&remote, challenge, previous).await?.authorization_code(hook).await?;
+            let login = Flows::discover(&remote, challenge, previous)
+                .await?
+                .authorization_code(hook)
+                .await?;
             locked.save(&login)?;
             login
         }
@@ -160,10 +167,16 @@ pub(crate) async fn recover(client: &Client, mut refusal: Error, tries: &mut Tri
 
 /// A new token that needs no person. The lock is held from the read to the write, since two
 /// refreshes with one token make a server revoke them all.
-async fn renew(remote: Arc<Remote>, store: Store, challenge: Challenge) -> Result<Option<store::Login>, Error> {
+async fn renew(
+    remote: Arc<Remote>,
+    store: Store,
+    challenge: Challenge,
+) -> Result<Option<store::Login>, Error> {
     let locked = store.lock().await?;
     let renewed = match store.load()? {
-        Some(login) if login.access_token() != challenge.token.as_deref() => return Ok(Some(login)),
+        Some(login) if login.access_token() != challenge.token.as_deref() => {
+            return Ok(Some(login));
+        }
         previous if remote.oauth.client_credentials => {
             Some(Flows::discover(&remote, challenge, previous).await?.client_credentials().await?)
         }
@@ -186,7 +199,9 @@ fn adopt(link: &Link, login: &store::Login) {
 fn remote(link: &Link) -> Result<Remote, Error> {
     let problem = match link.config()?.resolve(&link.secrets) {
         Ok(Endpoint::Http(remote)) => return Ok(*remote),
-        Ok(Endpoint::Stdio(_)) => "a stdio server has no login; give it credentials in \"env\"".into(),
+        Ok(Endpoint::Stdio(_)) => {
+            "a stdio server has no login; give it credentials in \"env\"".into()
+        }
         Err(problem) => problem,
     };
     Err(Error::not_sent(ErrorKind::Config, problem))

@@ -54,8 +54,12 @@ pub struct Locked {
 
 impl Store {
     pub fn of(remote: &Remote) -> Result<Self, Error> {
-        let folder = etcetera::choose_base_strategy().map_err(unauthorized)?.data_dir().join("mcp-bindgen/tokens");
-        let name: String = Sha256::digest(remote.url.as_str()).iter().map(|b| format!("{b:02x}")).collect();
+        let folder = etcetera::choose_base_strategy()
+            .map_err(unauthorized)?
+            .data_dir()
+            .join("mcp-bindgen/tokens");
+        let name: String =
+            Sha256::digest(remote.url.as_str()).iter().map(|b| format!("{b:02x}")).collect();
         Ok(Self { path: folder.join(name + ".json"), folder })
     }
 

@@ -39,8 +39,9 @@ impl Binary {
     /// The decoded bytes.
     pub fn bytes(&self) -> io::Result<Vec<u8>> {
         let digits = self.base64.bytes().filter(|b| !b.is_ascii_whitespace() && *b != b'=');
-        (BASE64_STANDARD_NO_PAD.decode(digits.collect::<Vec<u8>>()))
-            .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, format!("bad base64: {error}")))
+        (BASE64_STANDARD_NO_PAD.decode(digits.collect::<Vec<u8>>())).map_err(|error| {
+            io::Error::new(io::ErrorKind::InvalidData, format!("bad base64: {error}"))
+        })
     }
 
     /// Writes the decoded bytes to a file.
@@ -121,7 +122,9 @@ impl From<Value> for Content {
             Some("image") => Binary::take(&mut block, "data").map(Self::Image),
             Some("audio") => Binary::take(&mut block, "data").map(Self::Audio),
             Some("resource_link") => ResourceLink::take(&mut block).map(Self::Link),
-            Some("resource") => block.get_mut("resource").and_then(Resource::take).map(Self::Resource),
+            Some("resource") => {
+                block.get_mut("resource").and_then(Resource::take).map(Self::Resource)
+            }
             _ => None,
         };
         known.unwrap_or(Self::Other(block))

@@ -13,8 +13,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use self::content::{Binary, Content, Resource, ResourceLink};
-pub(crate) use self::raw::{Parts, RawReply, decode};
 use self::raw::Mismatch;
+pub(crate) use self::raw::{Parts, RawReply, decode};
+use crate::tool::Packaging;
 use crate::{Error, ErrorKind};
 
 /// A tool's answer. It derefs to the typed output `T`, and keeps everything else that came.
@@ -38,22 +39,26 @@ impl Reply {
     /// Decodes the output that the tool's schema promised.
     pub(crate) fn typed<T: DeserializeOwned + 'static>(
         &self,
-        wrapped: bool,
+        packaging: Packaging,
     ) -> Result<Reply<T>, Error> {
         #[derive(Deserialize)]
         struct Tolerant<T> {
             result: T,
         }
 
-        let output = if TypeId::of::<T>() == TypeId::of::<()>() {
-            decode("null")
-        } else if wrapped {
+        let output = match packaging {
+            _ if TypeId::of::<T>() == TypeId::of::<()>() => decode("null"),
+            Packaging::Bare => self.data(),
             // In text, a server may leave the wrapper out, and the quotes around a string too.
-            decode(self.raw.data()).map(|wrapper: Tolerant<T>| wrapper.result).or_else(|mismatch| {
-                if self.raw.structured().is_some() { Err(mismatch) } else { self.data() }
-            })
-        } else {
-            self.data()
+            Packaging::Wrapped => {
+                decode(self.raw.data()).map(|w: Tolerant<T>| w.result).or_else(|mismatch| {
+                    if self.raw.structured().is_some() { Err(mismatch) } else { self.data() }
+                })
+            }
+            Packaging::Quoted => match decode::<Wrapper<String>>(self.raw.data()) {
+                Ok(wrapper) => decode(&wrapper.result),
+                Err(_) => self.data(),
+            },
         };
         let advice = "; run `cargo mcp-bindgen check` to see whether the server has changed";
         let output = output.map_err(|mismatch| self.undecodable(&mismatch, advice))?;
@@ -120,8 +125,9 @@ impl<T> Reply<T> {
             Some(_) => "the reply",
             None => "the reply has no structured content, and its text",
         };
-        let error = Error::ran(ErrorKind::Decode, format!("{source} doesn't fit {mismatch}{advice}"))
-            .with_reply(Reply { output: (), raw: Arc::clone(&self.raw) });
+        let error =
+            Error::ran(ErrorKind::Decode, format!("{source} doesn't fit {mismatch}{advice}"))
+                .with_reply(Reply { output: (), raw: Arc::clone(&self.raw) });
         match &self.raw.origin {
             Some(origin) => error.publish(&origin.server, Some(&origin.tool), &origin.secrets),
             None => error,

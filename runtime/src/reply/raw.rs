@@ -121,8 +121,9 @@ pub fn decode<T: DeserializeOwned>(json: &str) -> Result<T, Mismatch> {
     serde_json::from_str(json).or_else(|_| {
         let json = mend_surrogates(json);
         let mut deserializer = serde_json::Deserializer::from_str(&json);
-        let value = serde_path_to_error::deserialize(&mut deserializer)
-            .map_err(|error| Mismatch { path: error.path().to_string(), cause: error.into_inner() })?;
+        let value = serde_path_to_error::deserialize(&mut deserializer).map_err(|error| {
+            Mismatch { path: error.path().to_string(), cause: error.into_inner() }
+        })?;
         deserializer.end()?;
         Ok(value)
     })

@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Answer, Double};
+use crate::tool::Packaging;
 use crate::transport::{Request, reply_from};
 use crate::{Bindings, Error, ErrorKind, Spec, Tool};
 
@@ -31,7 +32,8 @@ pub(crate) struct Server {
 
 impl<B: Bindings> Default for Fake<B> {
     fn default() -> Self {
-        let server = Server { tools: B::TOOLS, handlers: Mutex::default(), calls: Mutex::default() };
+        let server =
+            Server { tools: B::TOOLS, handlers: Mutex::default(), calls: Mutex::default() };
         Self { server: Arc::new(server), bindings: PhantomData }
     }
 }
@@ -50,7 +52,11 @@ impl<B: Bindings> Fake<B> {
     ) -> Self {
         self.on_typed(move |arguments: &T| {
             let output = serde_json::to_value(handler(arguments)?).map_err(|e| e.to_string())?;
-            Ok(structured(if T::SPEC.wrapped { json!({ "result": output }) } else { output }))
+            Ok(structured(match T::SPEC.packaging {
+                Packaging::Bare => output,
+                Packaging::Wrapped => json!({ "result": output }),
+                Packaging::Quoted => json!({ "result": output.to_string() }),
+            }))
         })
     }
 
@@ -71,10 +77,16 @@ impl<B: Bindings> Fake<B> {
         tool: &str,
         handler: impl Fn(Value) -> Result<Value, String> + Send + Sync + 'static,
     ) -> Self {
-        self.with(tool, Arc::new(move |request| Some(handler(request.arguments_value()).map(structured))))
+        self.with(
+            tool,
+            Arc::new(move |request| Some(handler(request.arguments_value()).map(structured))),
+        )
     }
 
-    fn on_typed<T: Tool<B>>(self, result: impl Fn(&T) -> Result<Value, String> + Send + Sync + 'static) -> Self {
+    fn on_typed<T: Tool<B>>(
+        self,
+        result: impl Fn(&T) -> Result<Value, String> + Send + Sync + 'static,
+    ) -> Self {
         self.with(T::SPEC.name, Arc::new(move |request| typed(request).map(&result)))
     }
 
@@ -103,16 +115,22 @@ impl<B: Bindings> Fake<B> {
 impl Server {
     pub(super) fn answer(&self, request: &Request) -> Answer {
         if request.method == "tools/list" {
-            let tool = |spec: &&Spec| json!({ "name": spec.name, "inputSchema": { "type": "object" } });
-            return Ok(reply_from(&json!({ "tools": self.tools.iter().map(tool).collect::<Value>() })));
+            let tool =
+                |spec: &&Spec| json!({ "name": spec.name, "inputSchema": { "type": "object" } });
+            return Ok(reply_from(
+                &json!({ "tools": self.tools.iter().map(tool).collect::<Value>() }),
+            ));
         }
         self.calls.lock().push(request.clone());
         let handler = self.handlers.lock().get(&*request.callee.name).cloned();
         let missing = |advice| Error::not_sent(ErrorKind::Unsupported, advice);
         let handler = handler.filter(|_| request.is_tool_call());
-        let handler = handler.ok_or_else(|| missing("the fake has no handler for it; add one with `on`"))?;
+        let handler =
+            handler.ok_or_else(|| missing("the fake has no handler for it; add one with `on`"))?;
         let result = handler(request).ok_or_else(|| missing("a call by name needs `on_json`"))?;
-        Ok(reply_from(&result.unwrap_or_else(|error| json!({ "content": text(&error), "isError": true }))))
+        Ok(reply_from(
+            &result.unwrap_or_else(|error| json!({ "content": text(&error), "isError": true })),
+        ))
     }
 }
 

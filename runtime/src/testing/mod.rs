@@ -34,7 +34,12 @@ impl Double {
     }
 
     /// Sees what the real server answered.
-    pub(crate) fn overhear(&self, request: &Request, answer: &Answer, secrets: &Secrets) -> Result<(), Error> {
+    pub(crate) fn overhear(
+        &self,
+        request: &Request,
+        answer: &Answer,
+        secrets: &Secrets,
+    ) -> Result<(), Error> {
         match self {
             Self::Recorder(recorder) => recorder.write(request, answer, secrets),
             Self::Fake(_) | Self::Player(_) => Ok(()),
@@ -43,6 +48,9 @@ impl Double {
 
     fn into_client(self, server: &str) -> crate::Client {
         let config = Some(crate::ServerConfig::default());
-        crate::Client::with_setup(server, crate::link::Setup { config, double: Some(self), ..Default::default() })
+        crate::Client::with_setup(
+            server,
+            crate::link::Setup { config, double: Some(self), ..Default::default() },
+        )
     }
 }

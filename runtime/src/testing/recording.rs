@@ -30,7 +30,8 @@ pub fn record<B: AsRef<Client> + From<Client>>(client: &B, path: impl Into<PathB
 /// Calls that are alike get their answers in order, and then the last one again.
 pub fn replay<B: Bindings>(path: impl AsRef<Path>) -> io::Result<B> {
     let path = path.as_ref();
-    let entries = read(path).map_err(|e| io::Error::new(e.kind(), format!("{}: {e}", path.display())))?;
+    let entries =
+        read(path).map_err(|e| io::Error::new(e.kind(), format!("{}: {e}", path.display())))?;
     let entries = Mutex::new(entries.into_iter().map(|entry| (entry, false)).collect());
     Ok(Double::Player(Arc::new(Player { entries })).into_client(B::SERVER).into())
 }
@@ -56,7 +57,9 @@ fn read(path: &Path) -> io::Result<Vec<Entry>> {
         Some(newer) => return Err(invalid(format!("format {newer} needs a newer mcp-bindgen"))),
         None => return Err(invalid("it is not a recording; make one with `record`".into())),
     }
-    let entry = |(line, number)| serde_json::from_str(line).map_err(|e| invalid(format!("line {number}: {e}")));
+    let entry = |(line, number)| {
+        serde_json::from_str(line).map_err(|e| invalid(format!("line {number}: {e}")))
+    };
     lines.map(entry).collect()
 }
 
@@ -75,7 +78,12 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub(super) fn write(&self, request: &Request, answer: &Answer, secrets: &Secrets) -> Result<(), Error> {
+    pub(super) fn write(
+        &self,
+        request: &Request,
+        answer: &Answer,
+        secrets: &Secrets,
+    ) -> Result<(), Error> {
         let (result, error) = match answer {
             Ok(reply) => (reply.result_value(), Value::Null),
             Err(error) if error.kind() == ErrorKind::Rpc => {
@@ -84,12 +92,16 @@ impl Recorder {
             }
             Err(_) => return Ok(()),
         };
-        let mut entry = Entry { method: request.method.into(), params: params(request), result, error };
+        let mut entry =
+            Entry { method: request.method.into(), params: params(request), result, error };
         for part in [&mut entry.params, &mut entry.result, &mut entry.error] {
             secrets.redact_json(part);
         }
         self.append(&entry).map_err(|error| {
-            Error::ran(ErrorKind::Config, format!("can't record to {}: {error}", self.path.display()))
+            Error::ran(
+                ErrorKind::Config,
+                format!("can't record to {}: {error}", self.path.display()),
+            )
         })
     }
 
@@ -140,7 +152,9 @@ impl Player {
 fn matches(recorded: &Value, actual: &Value) -> bool {
     match (recorded, actual) {
         (Value::String(recorded), Value::String(actual)) => text_matches(recorded, actual),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| matches(a, b)),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| matches(a, b))
+        }
         (Value::Object(a), Value::Object(b)) => {
             a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| matches(a, b)))
         }
@@ -151,5 +165,7 @@ fn matches(recorded: &Value, actual: &Value) -> bool {
 fn text_matches(recorded: &str, actual: &str) -> bool {
     let Some((before, _)) = recorded.split_once("[redacted ") else { return recorded == actual };
     let after = recorded.rsplit("[redacted ").next().and_then(|last| last.split_once(']'));
-    actual.strip_prefix(before).is_some_and(|rest| rest.ends_with(after.map_or("", |(_, after)| after)))
+    actual
+        .strip_prefix(before)
+        .is_some_and(|rest| rest.ends_with(after.map_or("", |(_, after)| after)))
 }

@@ -126,7 +126,9 @@ impl<'de> Visitor<'de> for Members<'_, Parts> {
         while let Some(key) = map.next_key()? {
             match key {
                 Key::Content => self.into.content = Some(self.range(map.next_value()?)),
-                Key::StructuredContent => self.into.structured = Some(self.range(map.next_value()?)),
+                Key::StructuredContent => {
+                    self.into.structured = Some(self.range(map.next_value()?))
+                }
                 Key::Meta => self.into.meta = Some(self.range(map.next_value()?)),
                 Key::IsError => self.into.is_error = map.next_value::<Option<_>>()? == Some(true),
                 Key::ResultType => {

@@ -116,7 +116,9 @@ impl Exchange {
         /// A caller that isn't being polled must not let a chatty server fill the memory.
         const MAX_UNREAD: usize = 1024;
         let mut state = self.state.lock();
-        if state.events.len() >= MAX_UNREAD && matches!(state.events.back(), Some(Event::Progress(_))) {
+        if state.events.len() >= MAX_UNREAD
+            && matches!(state.events.back(), Some(Event::Progress(_)))
+        {
             state.events.pop_back();
         }
         state.events.push_back(event);

@@ -104,7 +104,11 @@ impl Switchboard {
 
     /// Routes one message, and returns what rmcp should see of it.
     /// `in_answer_to` is the request that it answers if it names none.
-    pub fn receive(&self, message: String, in_answer_to: Option<i64>) -> Option<ServerJsonRpcMessage> {
+    pub fn receive(
+        &self,
+        message: String,
+        in_answer_to: Option<i64>,
+    ) -> Option<ServerJsonRpcMessage> {
         let mut envelope = Envelope::scan(&message);
         if !envelope.is_json_rpc && in_answer_to.is_none() {
             return self.salvage(&message);
@@ -123,9 +127,10 @@ impl Switchboard {
                     return serde_json::from_str(&message).ok();
                 };
                 exchange.answer(match (envelope.flaw, envelope.error) {
-                    (Some(flaw), _) => {
-                        Err(Error::ran(ErrorKind::Protocol, format!("the reply is malformed: {flaw}")))
-                    }
+                    (Some(flaw), _) => Err(Error::ran(
+                        ErrorKind::Protocol,
+                        format!("the reply is malformed: {flaw}"),
+                    )),
                     (None, Some(error)) => Err(rpc_error(&message[error])),
                     (None, None) => Ok(RawReply::new(message, envelope.result.take()?)),
                 });
@@ -144,7 +149,8 @@ impl Switchboard {
 
     pub fn too_large(&self) -> Error {
         let limit = self.message_limit;
-        let message = format!("the reply is over {limit} bytes; raise \"maxMessageBytes\" to get it");
+        let message =
+            format!("the reply is over {limit} bytes; raise \"maxMessageBytes\" to get it");
         Error::ran(ErrorKind::TooLarge, message)
     }
 
@@ -194,7 +200,8 @@ fn rpc_error(json: &str) -> Error {
 impl Error {
     /// From the `error` member of a JSON-RPC reply.
     pub(crate) fn from_rpc(error: &Value) -> Self {
-        let mut message = error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned);
+        let mut message =
+            error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned);
         if !error["data"].is_null() {
             message = format!("{message}: {}", error["data"]);
         }

@@ -177,7 +177,9 @@ impl<'a> Walk<'a> {
 
 fn branches<'a>(document: &'a Document, kind: &'a Kind) -> Vec<(&'a Kind, Option<&'a Notes>)> {
     match kind {
-        Kind::Union(all) => all.iter().map(|b| (document.resolve(&b.kind), Some(&b.notes))).collect(),
+        Kind::Union(all) => {
+            all.iter().map(|b| (document.resolve(&b.kind), Some(&b.notes))).collect()
+        }
         other => vec![(other, None)],
     }
 }

@@ -5,10 +5,10 @@
 
 use serde_json::Value;
 
+use super::MAX_DEPTH;
 use super::dialect::{self, Types};
 use super::reader::Reader;
 use super::refs::{self, Address};
-use super::MAX_DEPTH;
 use crate::shape::Notes;
 
 #[derive(Clone)]
@@ -139,7 +139,12 @@ impl<'a> Reader<'a> {
         if declared.has(listed) || declared == Types::NONE { declared & listed } else { listed }
     }
 
-    fn add_branches(&mut self, all: &mut Conjunction<'a>, list: &'a Value, trail: &mut Vec<Address>) {
+    fn add_branches(
+        &mut self,
+        all: &mut Conjunction<'a>,
+        list: &'a Value,
+        trail: &mut Vec<Address>,
+    ) {
         let Some(branches) = dialect::non_empty_list(list) else { return };
         if !all.parts.is_empty() && branches.iter().all(only_requires) {
             let sets = branches.iter().map(|b| dialect::required(b).map(str::to_owned).collect());

@@ -79,9 +79,9 @@ pub fn declared_types(schema: &Value) -> Result<Types, &Value> {
     let declared = if schema.is_string() { schema } else { &schema["type"] };
     match declared {
         Value::Null => Ok(Types::ALL),
-        Value::Array(names) if !names.is_empty() => {
-            names.iter().try_fold(Types::NONE, |all, name| Ok(all | Types::named(name).ok_or(name)?))
-        }
+        Value::Array(names) if !names.is_empty() => names
+            .iter()
+            .try_fold(Types::NONE, |all, name| Ok(all | Types::named(name).ok_or(name)?)),
         name => Types::named(name).ok_or(name),
     }
 }

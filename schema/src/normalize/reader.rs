@@ -93,7 +93,8 @@ impl<'a> Reader<'a> {
     /// One conjunction for each way to pick a branch from every undecided list.
     pub fn multiply_out(&mut self, all: &Conjunction<'a>) -> Vec<Conjunction<'a>> {
         let mut finished = Vec::new();
-        let mut open = vec![Conjunction { via: Vec::new(), notes: Notes::default(), ..all.clone() }];
+        let mut open =
+            vec![Conjunction { via: Vec::new(), notes: Notes::default(), ..all.clone() }];
         while let Some(mut next) = open.pop() {
             let Some(list) = next.undecided.pop() else {
                 finished.push(next);

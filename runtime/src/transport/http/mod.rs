@@ -61,7 +61,11 @@ impl From<Error> for Failure {
 }
 
 impl Http {
-    pub fn new(remote: &Remote, bearer: Bearer, switchboard: Arc<Switchboard>) -> Result<Self, Error> {
+    pub fn new(
+        remote: &Remote,
+        bearer: Bearer,
+        switchboard: Arc<Switchboard>,
+    ) -> Result<Self, Error> {
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("mcp-bindgen/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::custom(same_origin_only))
@@ -72,7 +76,14 @@ impl Http {
         }
         let client = builder.build().map_err(|e| Error::not_sent(ErrorKind::Connect, causes(e)))?;
         let (url, headers) = (remote.url.clone(), remote.headers.clone());
-        Ok(Self(Arc::new(Inner { client, url, headers, bearer, switchboard, fault: Mutex::default() })))
+        Ok(Self(Arc::new(Inner {
+            client,
+            url,
+            headers,
+            bearer,
+            switchboard,
+            fault: Mutex::default(),
+        })))
     }
 
     pub fn transport(&self) -> StreamableHttpClientTransport<Self> {
@@ -127,7 +138,9 @@ impl Http {
         if !response.status().is_success() {
             return self.refused(message, response, has_session, tracked).await;
         }
-        if response.status() == StatusCode::ACCEPTED || !matches!(message, JsonRpcMessage::Request(_)) {
+        if response.status() == StatusCode::ACCEPTED
+            || !matches!(message, JsonRpcMessage::Request(_))
+        {
             return Ok(Posted::Accepted);
         }
         let session = header(&response, SESSION_ID).map(str::to_owned);
@@ -173,7 +186,9 @@ impl Http {
                 tracked.inspect(|tracked| tracked.exchange.uncommit());
                 return RmcpError::SessionExpired;
             }
-            (Failure::Other(error), Some(tracked)) => drop(self.0.switchboard.fail(tracked.id, error)),
+            (Failure::Other(error), Some(tracked)) => {
+                drop(self.0.switchboard.fail(tracked.id, error))
+            }
             (Failure::Other(error), None) => *self.0.fault.lock() = Some(error),
         }
         opaque("the request failed")
@@ -254,7 +269,8 @@ pub fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
 }
 
 fn is_event_stream(response: &Response) -> bool {
-    header(response, "content-type").is_some_and(|kind| kind.to_lowercase().starts_with(EVENT_STREAM))
+    header(response, "content-type")
+        .is_some_and(|kind| kind.to_lowercase().starts_with(EVENT_STREAM))
 }
 
 /// The innermost cause, which unlike the outer ones names no URL.

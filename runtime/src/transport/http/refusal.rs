@@ -24,7 +24,8 @@ impl Http {
         let fail = |kind, outcome, advice: &str| {
             // Redacted before it is cut, which happens where the error is published.
             let said = json["error"]["message"].as_str().unwrap_or(&body).trim();
-            let said = if said.is_empty() || said.starts_with('<') { "" } else { &format!("\n  {said}") };
+            let said =
+                if said.is_empty() || said.starts_with('<') { "" } else { &format!("\n  {said}") };
             let message = format!("{} answered {status}{advice}{said}", self.origin());
             let error = Error::new(kind, outcome, message).with_code(Some(status.as_u16()));
             Err(error.with_retry_after(retry_after).into())
@@ -52,9 +53,12 @@ impl Http {
 
         let rpc_error = serde_json::from_value::<ErrorData>(json["error"].clone()).ok();
         if let JsonRpcMessage::Request(request) = message {
-            let answer = |error| Posted::Json(JsonRpcMessage::error(error, Some(request.id.clone())), None);
+            let answer =
+                |error| Posted::Json(JsonRpcMessage::error(error, Some(request.id.clone())), None);
             match (&request.request, rpc_error) {
-                (_, Some(_)) if tracked.is_some() => return Err(Error::from_rpc(&json["error"]).into()),
+                (_, Some(_)) if tracked.is_some() => {
+                    return Err(Error::from_rpc(&json["error"]).into());
+                }
                 (_, Some(error)) => return Ok(answer(error)),
                 // However a server refuses the probe, it may still take `initialize`.
                 (ClientRequest::DiscoverRequest(_), None) => {

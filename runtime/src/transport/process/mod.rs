@@ -43,7 +43,11 @@ pub struct Pipes {
 
 impl Process {
     /// `grace` is how long the server gets to exit by itself, and again once asked to.
-    pub fn spawn(launch: &Launch, grace: Duration, secrets: &Secrets) -> Result<(Self, Pipes), String> {
+    pub fn spawn(
+        launch: &Launch,
+        grace: Duration,
+        secrets: &Secrets,
+    ) -> Result<(Self, Pipes), String> {
         if let Some(cwd) = launch.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
             return Err(format!("the folder {} doesn't exist; correct \"cwd\"", cwd.display()));
         }

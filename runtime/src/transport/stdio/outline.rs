@@ -32,6 +32,8 @@ impl Outline {
 
     /// Without digits at the end, which may be half of an id.
     pub fn text(&self) -> String {
-        String::from_utf8_lossy(&self.kept).trim_end_matches(|c: char| c.is_ascii_digit()).to_owned()
+        String::from_utf8_lossy(&self.kept)
+            .trim_end_matches(|c: char| c.is_ascii_digit())
+            .to_owned()
     }
 }

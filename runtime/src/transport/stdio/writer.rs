@@ -32,7 +32,11 @@ impl Writer {
         Self { queue: Mutex::default(), stdin: tokio::sync::Mutex::new(Some(stdin)) }
     }
 
-    pub fn queue(&self, switchboard: &Switchboard, message: &ClientJsonRpcMessage) -> io::Result<()> {
+    pub fn queue(
+        &self,
+        switchboard: &Switchboard,
+        message: &ClientJsonRpcMessage,
+    ) -> io::Result<()> {
         let batch = &mut *self.queue.lock();
         let start = batch.bytes.len();
         let tracked = (switchboard.encode(message, &mut batch.bytes))

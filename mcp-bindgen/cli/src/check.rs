@@ -1,0 +1,97 @@
+//! `check`: compare the servers with the lock, and the lock with the crate.
+
+use anyhow::Result;
+use mcp_bindgen::internal::{Lock, Package, Server};
+use mcp_bindgen_schema::drift::Severity;
+use mcp_bindgen_schema::text;
+use serde_json::json;
+
+use crate::args::Check;
+use crate::changes::Changes;
+use crate::context::{Contents, Context};
+use crate::{FAILED, NO, listing, output};
+
+pub async fn check(context: &Context, args: Check) -> Result<u8> {
+    let (locks, servers) = context.bind_locked()?;
+    let mut changes = Changes::default();
+    let mut failures = Vec::new();
+    if !args.offline {
+        failures = compare_servers(context, &locks, &servers, &mut changes).await?;
+    }
+    // A project that uses build.rs or the macro has no crate.
+    if context.out_was_chosen || context.out.exists() {
+        compare_crate(context, &locks, &servers, &mut changes)?;
+    }
+
+    failures.iter().for_each(output::error);
+    let tolerated = if args.strict { None } else { Some(Severity::Api) };
+    let status = match changes.worst() > tolerated {
+        _ if !failures.is_empty() => FAILED,
+        true => NO,
+        false => 0,
+    };
+    match changes.worst() {
+        _ if args.json => output::json(
+            &json!({ "ok": status == 0, "changes": changes.to_json(), "errors": failures }),
+        ),
+        Some(_) => output::print(
+            changes.to_text() + "Run `cargo mcp-bindgen generate` to update the bindings.",
+        ),
+        None if failures.is_empty() => output::print("No changes."),
+        None => Ok(0),
+    }?;
+    Ok(status)
+}
+
+/// Returns an error for each server that couldn't be listed.
+async fn compare_servers(
+    context: &Context,
+    locks: &[Lock],
+    bound: &[Server],
+    changes: &mut Changes,
+) -> Result<Vec<String>> {
+    let (mut locked, unlocked): (Vec<_>, Vec<_>) = context
+        .configured_servers()?
+        .into_iter()
+        .partition(|name| locks.iter().any(|lock| lock.server == *name));
+    for name in unlocked {
+        changes.add_general(&name, Severity::Harmless, "the server is new");
+    }
+    for lock in locks.iter().filter(|lock| !locked.contains(&lock.server)) {
+        changes.add_general(&lock.server, Severity::Breaking, "the server is no longer configured");
+    }
+    locked.sort();
+
+    let (listings, closing) = listing::list(context, &locked).await;
+    let mut failures = Vec::new();
+    let earlier = locks.iter().zip(bound).filter(|(lock, _)| locked.contains(&lock.server));
+    for ((lock, before), listing) in earlier.zip(listings) {
+        match listing.and_then(|listed| context.project.successor(listed, lock, before)) {
+            Ok(Some(after)) => changes.add(before, &after),
+            Ok(None) => {}
+            Err(error) => failures.push(error.to_string()),
+        }
+    }
+    closing.finish().await;
+    Ok(failures)
+}
+
+fn compare_crate(
+    context: &Context,
+    locks: &[Lock],
+    servers: &[Server],
+    changes: &mut Changes,
+) -> Result<()> {
+    // Where the runtime is may differ from one machine to the next.
+    let manifest = text::read(&context.out.join("Cargo.toml"))
+        .ok()
+        .and_then(|text| text.parse::<toml::Table>().ok());
+    let runtime = manifest
+        .and_then(|m| m.get("dependencies")?.get("mcp-bindgen-runtime")?.as_table().cloned());
+    let contents = Contents { servers, locks, spared: &[], runtime: runtime.unwrap_or_default() };
+    let files = context.package(&Package::name(&context.out), &context.out, contents)?;
+    for difference in files.compare(&context.out) {
+        changes.add_general(&context.show(&context.out), Severity::Breaking, difference);
+    }
+    Ok(())
+}

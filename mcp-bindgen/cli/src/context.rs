@@ -1,0 +1,144 @@
+//! The project that the command runs in.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+use mcp_bindgen::internal::{
+    self, Files, Lock, Package, Project, Server, did_you_mean, relative_path,
+};
+use mcp_bindgen_runtime::config::{self, ConfigFile};
+
+use crate::args::Target;
+
+pub struct Context {
+    pub project: Project,
+    pub config_file: PathBuf,
+    /// The crate's folder.
+    pub out: PathBuf,
+    /// Whether someone chose that folder, so that a crate is expected in it.
+    pub out_was_chosen: bool,
+    here: PathBuf,
+    config_was_chosen: bool,
+}
+
+impl Context {
+    pub fn find(config: Option<&Path>) -> Result<Self> {
+        let here = std::env::current_dir().context("can't tell the working directory")?;
+        let project = Project::find(&here)?;
+        let out = project.options.out.as_deref();
+        Ok(Self {
+            config_file: config.map_or_else(|| project.config_file(), |path| here.join(path)),
+            out: project.root.join(out.unwrap_or(Path::new("mcp-servers"))),
+            out_was_chosen: out.is_some(),
+            config_was_chosen: config.is_some(),
+            project,
+            here,
+        })
+    }
+
+    pub fn with(mut self, target: &Target) -> Self {
+        self.project.options.deserialize_inputs |= target.deserialize_inputs;
+        if let Some(out) = &target.out {
+            (self.out, self.out_was_chosen) = (self.here.join(out), true);
+        }
+        self
+    }
+
+    /// `path` as the user would type it.
+    pub fn show(&self, path: &Path) -> String {
+        match relative_path(&self.here, path) {
+            far if far.starts_with("../../") => path.display().to_string(),
+            here if here.is_empty() => ".".to_owned(),
+            near => near,
+        }
+    }
+
+    /// The project's servers, and the user's where the project has none or its options name them.
+    pub fn configured_servers(&self) -> Result<Vec<String>> {
+        let names = |path: &Path| -> Result<BTreeSet<String>> {
+            Ok(ConfigFile::read(path)?.names().map(str::to_owned).collect())
+        };
+        let has_config = self.config_was_chosen || self.config_file.exists();
+        let mut servers = if has_config { names(&self.config_file)? } else { BTreeSet::new() };
+        let named: Vec<&str> = self.project.options.server_names().collect();
+        let wants_users = servers.is_empty() || named.iter().any(|name| !servers.contains(*name));
+        if let Some(path) = config::user_file().filter(|path| wants_users && path.exists()) {
+            let all = servers.is_empty();
+            servers
+                .extend(names(&path)?.into_iter().filter(|name| all || named.contains(&&**name)));
+        }
+        if servers.is_empty() {
+            bail!(
+                "there are no servers in {}; add one with `cargo mcp-bindgen add NAME -- COMMAND`, or \
+                 bring in your editor's with `cargo mcp-bindgen import`",
+                self.show(&self.config_file)
+            );
+        }
+        Ok(servers.into_iter().collect())
+    }
+
+    /// The servers that have a lock. There must be one.
+    pub fn locked_servers(&self) -> Result<Vec<String>> {
+        let servers = self.project.locked_servers();
+        if servers.is_empty() {
+            let folder = self.show(&self.project.root.join("mcp-lock"));
+            bail!(
+                "there is no lock in {folder}; run `cargo mcp-bindgen generate` to list the servers"
+            );
+        }
+        Ok(servers)
+    }
+
+    /// The locked server that has this name, or a module of this name.
+    pub fn locked_server(&self, name: &str) -> Result<String> {
+        let servers = self.locked_servers()?;
+        self.project.locked_as(name).with_context(|| {
+            format!(
+                "no server {name:?} is locked{}",
+                did_you_mean(name, servers.iter().map(String::as_str))
+            )
+        })
+    }
+
+    /// Every lock, and its bindings.
+    pub fn bind_locked(&self) -> Result<(Vec<Lock>, Vec<Server>)> {
+        let bind = |name: &String| {
+            let lock = self.project.required_lock(name)?;
+            self.project.bind(&lock).map(|server| (lock, server))
+        };
+        Ok(self.locked_servers()?.iter().map(bind).collect::<Result<_, mcp_bindgen::Error>>()?)
+    }
+
+    /// Fails if the options have a table for a server that is neither in `servers` nor configured.
+    pub fn check_server_tables(&self, servers: &[String]) -> Result<()> {
+        let known: Vec<&str> = servers.iter().map(String::as_str).collect();
+        let config = ConfigFile::read(&self.config_file).ok();
+        let disabled = |name: &str| config.as_ref().is_some_and(|file| file.server(name).is_some());
+        Ok(self
+            .project
+            .options
+            .check_servers(&known, |name| known.contains(&name) || disabled(name))?)
+    }
+
+    /// The files of the crate `name`, for `folder`.
+    pub fn package(&self, name: &str, folder: &Path, contents: Contents<'_>) -> Result<Files> {
+        let package = Package {
+            servers: contents.servers,
+            spared: contents.spared,
+            features: contents.locks.iter().flat_map(|lock| lock.features.clone()).collect(),
+            runtime: contents.runtime,
+            config: relative_path(folder, &self.config_file),
+            options: &self.project.options,
+        };
+        Ok(internal::package(name, &package)?)
+    }
+}
+
+/// What goes into a crate.
+pub struct Contents<'a> {
+    pub servers: &'a [Server],
+    pub locks: &'a [Lock],
+    pub spared: &'a [String],
+    pub runtime: toml::Table,
+}

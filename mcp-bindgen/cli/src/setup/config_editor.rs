@@ -1,0 +1,78 @@
+//! Adds entries to `.mcp.json`, and keeps its comments, order and line endings.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use mcp_bindgen::internal::write_if_changed;
+use mcp_bindgen_runtime::config::ConfigFile;
+use mcp_bindgen_schema::text;
+use serde_json::Value;
+
+/// Keys in the order that people write them. Others follow.
+const ORDER: [&str; 6] = ["type", "command", "args", "url", "env", "headers"];
+
+pub struct ConfigEditor {
+    path: PathBuf,
+    root: CstRootNode,
+    servers: CstObject,
+}
+
+impl ConfigEditor {
+    pub fn open(path: &Path) -> Result<Self> {
+        let source = if path.exists() {
+            // For its errors, which give the line and the remedy.
+            ConfigFile::read(path)?;
+            text::read(path)?
+        } else {
+            "{\n}\n".to_owned()
+        };
+        let root = CstRootNode::parse(&source, &ParseOptions::default())
+            .with_context(|| path.display().to_string())?;
+        let top = root.object_value_or_set();
+        let is_bare_map = top.properties().iter().any(|member| member.object_value().is_some());
+        let servers = (top.object_value("mcpServers").or_else(|| top.object_value("servers")))
+            .unwrap_or_else(|| {
+                if is_bare_map { top.clone() } else { top.object_value_or_set("mcpServers") }
+            });
+        Ok(Self { path: path.to_owned(), root, servers })
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.servers.get(name).is_some()
+    }
+
+    pub fn add(&mut self, name: &str, entry: &Value) {
+        self.servers.append(name, input(entry));
+    }
+
+    pub fn save(&self) -> Result<bool> {
+        Ok(write_if_changed(&self.path, &self.root.to_string())?)
+    }
+}
+
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(members) => {
+            let is_empty = |value: &Value| {
+                value.is_null()
+                    || *value == serde_json::json!({})
+                    || *value == serde_json::json!([])
+            };
+            let mut members: Vec<_> =
+                members.iter().filter(|(_, value)| !is_empty(value)).collect();
+            members.sort_by_key(|(key, _)| {
+                ORDER.iter().position(|known| known == key).unwrap_or(ORDER.len())
+            });
+            CstInputValue::Object(
+                members.into_iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+            )
+        }
+    }
+}
