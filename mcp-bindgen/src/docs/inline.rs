@@ -4,6 +4,8 @@ use mcp_bindgen_schema::text::visible;
 
 #[derive(Default)]
 pub struct Line {
+    /// Spaces to put before it. From four on, nothing can start a block.
+    pub indent: usize,
     /// Escaped words. A code span is part of one word, so it is never split.
     words: Vec<String>,
     /// Text that isn't escaped yet, since the parser hands it over in pieces.
@@ -46,9 +48,9 @@ impl Line {
         self.escape_pending();
         let mut lines: Vec<String> = Vec::new();
         for word in self.words {
-            let syntax = block_syntax_at(&word);
+            let syntax = block_syntax_at(&word).filter(|_| self.indent < 4);
             match lines.last_mut() {
-                Some(line) if line.len() + word.len() < width || syntax.is_some() => {
+                Some(line) if self.indent + line.len() + word.len() < width || syntax.is_some() => {
                     line.extend([" ", &word])
                 }
                 _ => lines.push(
@@ -56,7 +58,7 @@ impl Line {
                 ),
             }
         }
-        lines
+        lines.iter().map(|line| " ".repeat(self.indent) + line).collect()
     }
 }
 
@@ -93,7 +95,10 @@ fn escape(text: &str) -> String {
     while let Some(c) = rest.next() {
         let next = rest.clone().next();
         let special = match c {
-            '[' | ']' | '`' => true,
+            '`' => true,
+            // JSON in brackets can't be taken for a link to an item.
+            '[' => !matches!(next, Some('{' | '"' | ']')),
+            ']' => matches!(next, Some('(' | ':')),
             '\\' => next.is_none_or(|next| next.is_ascii_punctuation()),
             '<' => next.is_some_and(|next| !next.is_ascii_digit() && next != '='),
             '&' => rest.as_str().contains(';'),

@@ -6,6 +6,9 @@ use pulldown_cmark::{Event, LinkType, Parser, Tag, TagEnd};
 use super::inline::{self, Line};
 
 const WIDTH: usize = 92;
+/// A line this long probably ends where it does only for want of room.
+const LONG_LINE: usize = 64;
+const MAX_INDENT: usize = 16;
 /// Deeper lists are written at this depth.
 const MAX_LIST_DEPTH: usize = 6;
 
@@ -16,7 +19,10 @@ pub fn rewrite(text: &str) -> Vec<String> {
     let text = dedent(&text.replace('\t', "    "));
     let mut writer = Writer::default();
     for (event, range) in Parser::new(&text).into_offset_iter() {
-        writer.event(event, &text[range]);
+        match event {
+            Event::SoftBreak => writer.soft_break(&text[..range.start], &text[range.end..]),
+            event => writer.event(event, &text[range]),
+        }
     }
     writer.end_line();
     writer.lines
@@ -96,9 +102,26 @@ impl Writer {
             }
             Event::Start(_) | Event::End(_) | Event::Rule => self.end_block(),
             Event::Code(code) => self.line.code(&code),
-            Event::SoftBreak | Event::HardBreak => self.end_line(),
+            Event::HardBreak => self.end_line(),
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.text(&text),
             _ => self.text(source),
+        }
+    }
+
+    /// Joins lines that their author only wrapped, and keeps the layout of the others.
+    fn soft_break(&mut self, before: &str, after: &str) {
+        let indent_of = |line: &str| line.len() - line.trim_start_matches(' ').len();
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        let first_word = after.split_whitespace().next().unwrap_or_default();
+        let starts_entry =
+            first_word.ends_with(':') || !first_word.starts_with(char::is_alphanumeric);
+        if line.len() > LONG_LINE && !line.ends_with(['.', ':', '!', '?']) && !starts_entry {
+            return self.line.text(" ");
+        }
+        self.end_line();
+        // At the start of a block, or in a list, an indented line would be code.
+        if self.items.is_empty() && !self.wants_gap && !self.lines.is_empty() {
+            self.line.indent = indent_of(after).min(MAX_INDENT);
         }
     }
 

@@ -64,6 +64,8 @@ pub fn facts(notes: &Notes) -> Vec<String> {
         |fields: &Vec<String>| fields.iter().map(|f| code(f)).collect::<Vec<_>>().join(" and ");
     let sets: Vec<String> = notes.requires_one_of.iter().map(set).collect();
 
+    let type_says_it = rule("format").is_some_and(|format| format == "int64" || format == "double");
+
     let facts = [
         notes.deprecated.then(|| "**Deprecated.**".to_owned()),
         notes.default.as_ref().filter(|d| !d.is_null()).map(|d| format!("Default: {}.", value(d))),
@@ -78,7 +80,7 @@ pub fn facts(notes: &Notes) -> Vec<String> {
         range("Items", "minItems", "maxItems"),
         range("Keys", "minProperties", "maxProperties"),
         rule("uniqueItems").map(|_| "No duplicates.".to_owned()),
-        text("Format", "format"),
+        text("Format", "format").filter(|_| !type_says_it),
         text("Pattern", "pattern"),
         values("examples").map(|all| format!("Examples: {}.", list(all))),
         (!sets.is_empty()).then(|| format!("Needs {}.", sets.join(", or "))),

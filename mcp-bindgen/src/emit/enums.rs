@@ -5,7 +5,7 @@ use quote::quote;
 use serde_json::Value;
 
 use super::print::{self, doc, ident};
-use super::types::{allow_if_complex, derive, is_readable, type_tokens};
+use super::types::{allow_if_complex, derive, is_readable, type_text};
 use crate::model::{Branch, Guard, Server, TypeDef, UNRECOGNIZED, Variant};
 
 pub fn strings(server: &Server, def: &TypeDef, docs: TokenStream, variants: &[Variant]) -> String {
@@ -18,7 +18,9 @@ pub fn strings(server: &Server, def: &TypeDef, docs: TokenStream, variants: &[Va
     let traits: Vec<&str> =
         traits.into_iter().filter(|name| *name != "Copy" || !def.is_output).collect();
     let derives = derive(server, &traits);
-    let (open, unrecognized) = openness(def, quote!((String)));
+    let other = ident(UNRECOGNIZED);
+    let (open, unrecognized) =
+        def.is_output.then(|| (quote!(#[non_exhaustive]), quote!(#other(String),))).unzip();
     let item = quote!(#docs #derives #open pub enum #name { #(#variants)* #unrecognized });
     print::in_macro("string_enum", &print::item(item))
 }
@@ -35,43 +37,49 @@ pub fn constant(server: &Server, def: &TypeDef, value: &str) -> String {
 
 pub fn union(server: &Server, def: &TypeDef, docs: TokenStream, branches: &[Branch]) -> String {
     let readable = is_readable(server, def);
-    let variants = branches.iter().map(|branch| {
-        let (docs, name, ty) =
-            (doc(&branch.docs), ident(&branch.name), type_tokens(server, &branch.ty));
-        let guard = branch.guard.as_ref().filter(|_| readable).map(guard);
-        quote!(#docs #name(#ty) #guard,)
-    });
     let traits = ["Serialize", "Deserialize", "Debug", "Clone", "PartialEq"];
     let traits: Vec<&str> =
         traits.into_iter().filter(|name| *name != "Deserialize" || readable).collect();
     let (name, derives) = (ident(&def.name), derive(server, &traits));
     let complex = allow_if_complex(branches.iter().map(|branch| &branch.ty));
-    let (open, unrecognized) = openness(def, quote!((Value) = otherwise()));
-    let item = quote!(#docs #derives #open #complex pub enum #name { #(#variants)* #unrecognized });
-    print::in_macro("union", &print::item(item))
-}
+    let open = def.is_output.then(|| quote!(#[non_exhaustive]));
+    let head = print::item(quote!(#docs #derives #open #complex pub enum #name {}));
 
-/// An output's attribute and last variant, for what a newer server may send.
-fn openness(def: &TypeDef, payload: TokenStream) -> (Option<TokenStream>, Option<TokenStream>) {
-    let name = ident(UNRECOGNIZED);
-    def.is_output.then(|| (quote!(#[non_exhaustive]), quote!(#name #payload,))).unzip()
-}
-
-fn guard(guard: &Guard) -> TokenStream {
-    let literal = |value: &Value| match value {
-        Value::String(text) => quote!(#text),
-        Value::Bool(flag) => quote!(#flag),
-        number => {
-            let number = Literal::i64_suffixed(number.as_i64().unwrap_or_default());
-            quote!(#number)
-        }
-    };
-    match guard {
-        Guard::Tagged(key, values) => {
-            let values = values.iter().map(literal);
-            quote!(= tagged(#key, &[#(#values),*]))
-        }
-        Guard::Having(keys) => quote!(= having(&[#(#keys),*])),
-        Guard::Among(values) => quote!(= among(&[#(#values),*])),
+    // Not by prettyplease, which would break a variant's type to fit its guard on the line.
+    let mut variants = String::new();
+    for branch in branches {
+        variants += &print::doc_lines(&branch.docs);
+        let variant = format!("{}({})", branch.name, type_text(server, &branch.ty));
+        variants += &match branch.guard.as_ref().filter(|_| readable).map(guard) {
+            Some(guard) if variant.len() + guard.len() > 88 => {
+                format!("{variant} =\n    {guard},\n")
+            }
+            Some(guard) => format!("{variant} = {guard},\n"),
+            None => format!("{variant},\n"),
+        };
     }
+    if def.is_output {
+        variants += &format!("{UNRECOGNIZED}(Value) = otherwise(),\n");
+    }
+    print::in_macro(
+        "union",
+        &format!("{}\n{}}}", head.trim_end_matches(['}', '\n']), print::indent(&variants)),
+    )
+}
+
+fn guard(guard: &Guard) -> String {
+    let text = |text: &String| Literal::string(text).to_string();
+    let literal = |value: &Value| match value {
+        Value::String(value) => text(value),
+        Value::Number(number) => format!("{number}_i64"),
+        flag => flag.to_string(),
+    };
+    let (call, items): (_, Vec<String>) = match guard {
+        Guard::Tagged(key, values) => {
+            (format!("tagged({}, ", text(key)), values.iter().map(literal).collect())
+        }
+        Guard::Having(keys) => ("having(".into(), keys.iter().map(text).collect()),
+        Guard::Among(values) => ("among(".into(), values.iter().map(text).collect()),
+    };
+    print::list(&format!("{call}&["), &items, "])").trim_end().replace('\n', "\n    ")
 }

@@ -20,6 +20,13 @@ pub fn doc(docs: &Docs) -> TokenStream {
     quote!(#(#[doc = #lines])*)
 }
 
+pub fn doc_lines(docs: &Docs) -> String {
+    docs.0
+        .iter()
+        .flat_map(|line| [if line.is_empty() { "///" } else { "/// " }, line, "\n"])
+        .collect()
+}
+
 /// One item, with a blank line between its methods.
 pub fn item(tokens: TokenStream) -> String {
     let file = syn::parse2(tokens).expect("the emitter builds only valid items");

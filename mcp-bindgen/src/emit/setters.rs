@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::print::{self, ident};
-use super::types::{allow_if_complex, type_tokens};
+use super::types::{allow_if_complex, type_text, type_tokens};
 use crate::model::{Body, Field, Presence, Server, Ty, TypeDef};
 
 /// The most parameters that clippy lets a function have.
@@ -22,9 +22,34 @@ fn is_constant(server: &Server, field: &Field) -> bool {
 }
 
 pub fn methods(server: &Server, def: &TypeDef, fields: &[Field]) -> String {
+    let (mut usual, mut others) = (String::new(), Vec::new());
+    for field in fields.iter().filter(|field| field.setter.is_some()) {
+        match usual_parameter(server, def, field) {
+            Some(accepts) => usual += &format!("{}({accepts});\n", field.name),
+            None => others.extend(setter(server, def, field)),
+        }
+    }
     let (name, new) = (ident(&def.name), constructor(server, fields));
-    let setters = fields.iter().filter_map(|field| setter(server, def, field));
-    print::item(quote!(impl #name { #new #(#setters)* }))
+    let methods = print::item(quote!(impl #name { #new #(#others)* }));
+    match methods.strip_suffix("}\n").filter(|_| !usual.is_empty()) {
+        Some(open) => format!("{open}\n{}}}\n", print::indent(&print::in_macro("setters", &usual))),
+        None => methods,
+    }
+}
+
+/// The parameter of a setter that is plain enough for `mcp::setters!` to write.
+fn usual_parameter(server: &Server, def: &TypeDef, field: &Field) -> Option<String> {
+    let item = |ty: &Ty| match takes_into(server, ty) {
+        true => Some(format!("impl Into<{}>", type_text(server, ty))),
+        false => ty.children().is_empty().then(|| type_text(server, ty)),
+    };
+    let plain = field.presence == Presence::Optional && field.setter.as_ref() == Some(&field.name);
+    let ty = if let Ty::Option(ty) = &field.ty { ty } else { &field.ty };
+    match ty {
+        _ if !plain || field.has_three_states(def) => None,
+        Ty::Vec(ty) => item(ty).map(|item| format!("impl IntoIterator<Item = {item}>")),
+        ty => item(ty),
+    }
 }
 
 fn constructor(server: &Server, fields: &[Field]) -> TokenStream {

@@ -154,7 +154,14 @@ fn wishes(server: &Server, places: &[Place], id: usize) -> Vec<String> {
             Owner::Arguments(_) => vec![prefix.clone(), prefix + "Args"],
             Owner::Output(_) if word.is_empty() => vec![prefix + "Output"],
             Owner::Output(_) => vec![format!("{prefix}{word}"), format!("{prefix}Output{word}")],
-            Owner::Definition(_) => vec![names::type_name(word), tool(def.users[0]) + word],
+            Owner::Definition(_) => {
+                let side = if def.is_input { "Input" } else { "Output" };
+                vec![
+                    names::type_name(word),
+                    names::type_name(word) + side,
+                    tool(def.users[0]) + word,
+                ]
+            }
         };
     };
     let by_parent = format!("{}{word}", server.types[parent].name);

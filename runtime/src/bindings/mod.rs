@@ -2,6 +2,7 @@
 
 mod client;
 pub mod de;
+mod setters;
 mod strings;
 pub mod union;
 

@@ -14,8 +14,8 @@ use crate::shape::Notes;
 #[derive(Clone)]
 pub struct Conjunction<'a> {
     pub types: Types,
-    /// Null was asked for, and isn't just left over from a schema without a type.
-    pub names_null: bool,
+    /// A wrapper or a flag has added null, whatever the types inside it are.
+    pub null_added: bool,
     /// The schemas that have properties, items or literals.
     pub parts: Vec<&'a Value>,
     /// The `anyOf` and `oneOf` lists that a branch has yet to be picked from.
@@ -34,7 +34,7 @@ impl Default for Conjunction<'_> {
     fn default() -> Self {
         Self {
             types: Types::ALL,
-            names_null: false,
+            null_added: false,
             parts: Vec::new(),
             undecided: Vec::new(),
             decided: Vec::new(),
@@ -53,7 +53,7 @@ impl<'a> Conjunction<'a> {
     }
 
     pub fn allows_null(&self) -> bool {
-        self.types.has(Types::NULL) && (self.names_null || self.types != Types::ALL)
+        self.null_added || self.types.has(Types::NULL) && self.types != Types::ALL
     }
 
     /// The declared types, or those that the keywords imply where none is declared.
@@ -106,7 +106,8 @@ impl<'a> Reader<'a> {
             all.parts.push(schema);
         }
 
-        let outer_null = all.types & Types::NULL;
+        let says_nullable = schema["nullable"] == true || schema["x-nullable"] == true;
+        all.null_added |= says_nullable && all.types.has(Types::NULL);
         all.types = all.types & self.types_of(schema);
         trail.push(schema);
         if let Some(reference) = refs::reference_in(schema) {
@@ -122,10 +123,6 @@ impl<'a> Reader<'a> {
             self.add_branches(all, list, trail);
         }
         trail.pop();
-        if schema["nullable"] == true || schema["x-nullable"] == true {
-            all.types = all.types | outer_null;
-            all.names_null = true;
-        }
     }
 
     fn types_of(&mut self, schema: &'a Value) -> Types {
@@ -155,12 +152,8 @@ impl<'a> Reader<'a> {
             branches.iter().partition(|branch| dialect::is_only_null(branch));
         if let [only] = others[..] {
             // Read as that branch, so that a nullable reference keeps its target's name.
-            let outer_null = all.types & Types::NULL;
+            all.null_added |= !nulls.is_empty() && all.types.has(Types::NULL);
             self.add(all, only, trail);
-            if !nulls.is_empty() {
-                all.types = all.types | outer_null;
-                all.names_null = true;
-            }
         } else if !all.decided.contains(&(list as Address)) && !contains(&all.undecided, list) {
             all.undecided.push(list);
         }

@@ -82,7 +82,7 @@ impl<'a> Reader<'a> {
             return self.alternative(all);
         }
         let alternatives = self.multiply_out(all);
-        let nullable = alternatives.iter().any(Conjunction::allows_null);
+        let nullable = all.null_added || alternatives.iter().any(Conjunction::allows_null);
         let mut shape = self.once_per_target(all, |reader| {
             unions::merge(alternatives.iter().map(|one| reader.alternative(one)).collect())
         });

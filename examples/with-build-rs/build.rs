@@ -1,0 +1,3 @@
+fn main() -> Result<(), mcp_bindgen::Error> {
+    mcp_bindgen::Builder::new().server("tracker").generate()
+}

@@ -1,0 +1,91 @@
+//! The workspace's programs, and what becomes of processes.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Once;
+use std::time::{Duration, Instant};
+
+pub fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// `target/debug`, or its equivalent.
+pub fn profile_folder() -> PathBuf {
+    let mut folder = std::env::current_exe().unwrap();
+    folder.pop();
+    if folder.ends_with("deps") {
+        folder.pop();
+    }
+    folder
+}
+
+/// One of the workspace's programs. Cargo builds only a test's own package's for it.
+pub fn binary(name: &str) -> PathBuf {
+    static BUILT: Once = Once::new();
+    BUILT.call_once(|| {
+        let mut cargo = cargo();
+        cargo.args(["build", "--quiet", "--workspace", "--bins"]).current_dir(workspace());
+        cargo.args(
+            cfg!(feature = "json-features").then_some("--features=mcp-bindgen-tests/json-features"),
+        );
+        cargo.args(profile_folder().ends_with("release").then_some("--release"));
+        assert!(cargo.status().unwrap().success());
+    });
+    profile_folder().join(name)
+}
+
+/// Cargo, without the variables that it set for this test: build scripts would see them change.
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    forget_package(&mut cargo);
+    cargo
+}
+
+pub fn forget_package(command: &mut Command) {
+    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    for name in
+        names.filter(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    {
+        command.env_remove(name);
+    }
+}
+
+/// A zombie counts as gone: in a container, nobody may reap it.
+pub fn is_running(pid: u64) -> bool {
+    let state =
+        Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;
+    !state.trim_ascii().is_empty() && !state.trim_ascii().starts_with(b"Z")
+}
+
+pub fn signal(name: &str, pid: impl ToString) {
+    let mut kill = Command::new("sh");
+    kill.args(["-c", "kill -s $0 $1", name, &pid.to_string()])
+        .stderr(Stdio::null())
+        .status()
+        .unwrap();
+}
+
+/// Waits for `condition`. The limit only keeps a failure from hanging.
+#[track_caller]
+pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < Duration::from_secs(60), "this never happened: {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// [`eventually`], while the runtime goes on.
+pub async fn until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < Duration::from_secs(60), "this never happened: {what}");
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
+#[track_caller]
+pub fn assert_all_end(pids: &[u64]) {
+    assert!(!pids.is_empty());
+    eventually("every process ends", || !pids.iter().any(|&pid| is_running(pid)));
+}

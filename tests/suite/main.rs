@@ -1,0 +1,3 @@
+//! One binary for all of these, since linking is most of what a test binary costs.
+
+mod runtime;

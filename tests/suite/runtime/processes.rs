@@ -1,0 +1,140 @@
+use std::time::Duration;
+
+use mcp_bindgen_runtime::{Client, ErrorKind, Outcome, ServerConfig, json};
+use mcp_bindgen_tests::assert_has;
+use mcp_bindgen_tests::mock::{Mock, doing};
+use mcp_bindgen_tests::process::{assert_all_end, eventually, is_running, signal};
+use mcp_bindgen_tests::scratch::Scratch;
+use tokio::runtime::Builder;
+
+use super::{assert_works, failure, perform};
+
+/// It stays after its stdin closes, and has a child that ignores TERM.
+fn stubborn() -> Mock {
+    Mock::new(json!({ "start": [["grandchild"]], "eof": [[{ "sleep": 600_000 }]] }))
+}
+
+#[tokio::test]
+async fn close_ends_the_tree_before_it_returns() {
+    let mock = stubborn();
+    let client = mock.client();
+    assert_works(&client).await;
+    client.close().await;
+    assert!(!is_running(mock.pids()[0]));
+    assert_all_end(&mock.pids());
+}
+
+#[tokio::test]
+async fn a_server_gets_to_finish_after_its_stdin_closes() {
+    let mock = Mock::new(json!({ "eof": [[{ "sleep": 100 }, { "stderr": "saved\n" }]] }));
+    let log = mock.folder().join("log");
+    let client = mock.client_with(json!({ "shutdownTimeout": 30_000, "stderrFile": log }));
+    assert_works(&client).await;
+    client.close().await;
+    assert_eq!(std::fs::read_to_string(log).unwrap(), "saved\n");
+}
+
+#[tokio::test]
+async fn a_clone_can_shorten_the_shutdown() {
+    let mock = stubborn();
+    let client = mock.client_with(json!({ "shutdownTimeout": 600_000 }));
+    assert_works(&client).await;
+    client.with_shutdown_timeout(Duration::from_millis(50)).close().await;
+    assert_all_end(&mock.pids());
+}
+
+#[test]
+fn dropping_the_last_clone_outside_a_runtime_ends_the_tree() {
+    let (mock, runtime) = (stubborn(), Builder::new_current_thread().enable_all().build().unwrap());
+    let client = mock.client();
+    runtime.block_on(assert_works(&client.clone()));
+    assert!(mock.pids().into_iter().all(is_running));
+    drop(client);
+    assert_all_end(&mock.pids());
+}
+
+#[tokio::test]
+async fn a_panic_ends_the_tree() {
+    let mock = stubborn();
+    let client = mock.client();
+    let task = tokio::spawn(async move {
+        assert_works(&client).await;
+        std::panic::resume_unwind(Box::new("on purpose"));
+    });
+    assert!(task.await.is_err());
+    assert_all_end(&mock.pids());
+}
+
+#[tokio::test]
+async fn a_startup_timeout_ends_the_tree() {
+    let mock = Mock::new(
+        json!({ "start": [["grandchild", { "stderr": "warming up" }, { "sleep": 600_000 }]] }),
+    );
+    let client = mock.client().with_startup_timeout(Duration::from_secs(2));
+    let error = failure(perform(&client, json!([])).await, ErrorKind::Timeout, Outcome::NotSent);
+    assert_has(error, &["startupTimeout", "stderr: warming up"]);
+    assert_all_end(&mock.pids());
+}
+
+#[test]
+fn the_tree_ends_when_its_program_is_interrupted_or_killed() {
+    for name in ["INT", "KILL"] {
+        let mock = stubborn();
+        let project = Scratch::with_servers(json!({ "mock": mock.entry(json!({})) }));
+        let arguments = doing(json!([{ "sleep": 600_000 }])).to_string();
+        // A test runner in the background passes on an ignored INT, which `env` resets.
+        let command = project.command(&["call", "mock", "t", &arguments]);
+        let mut reset = std::process::Command::new("env");
+        project.enter(reset.args(cfg!(target_os = "linux").then_some("--default-signal=INT")));
+        let mut program =
+            reset.arg(command.get_program()).args(command.get_args()).spawn().unwrap();
+        eventually("the call arrives", || !mock.got("tools/call").is_empty());
+        signal(name, program.id());
+        program.wait().unwrap();
+        assert_all_end(&mock.pids());
+    }
+}
+
+#[test]
+fn a_server_outlives_the_thread_that_started_it() {
+    let (mock, runtime) = (Mock::default(), tokio::runtime::Runtime::new().unwrap());
+    let client = mock.client();
+    std::thread::scope(|scope| {
+        scope.spawn(|| runtime.block_on(assert_works(&client))).join().unwrap()
+    });
+    runtime.block_on(assert_works(&client));
+    assert_eq!(mock.pids().len(), 1);
+}
+
+#[tokio::test]
+async fn a_death_fails_calls_with_its_status_and_last_words_though_a_grandchild_holds_the_pipes() {
+    let mock = Mock::default();
+    let script = json!(["grandchild", { "noise": 1_000_000 }, { "stderr": "out of memory\n" }, { "exit": 3 }]);
+    let error =
+        failure(perform(&mock.client(), script).await, ErrorKind::Disconnected, Outcome::Unknown);
+    assert_has(
+        &error,
+        &["mock.t: the server exited (exit status: 3)", "unknown whether", "stderr: out of memory"],
+    );
+    assert!(error.to_string().len() < 4096);
+    assert_all_end(&mock.pids());
+}
+
+#[tokio::test]
+async fn junk_on_stdout_is_skipped() {
+    let script = json!([
+        { "raw": "Listening…\n\n[1, 2]\n{\"level\":\"info\",\"id\":$ID,\"result\":\"a log line\"}\n{broken\n" },
+        { "raw": "a banner with no newline {\"a\": 1} " },
+        { "text": "the reply" },
+    ]);
+    let mock = Mock::new(json!({ "start": [[{ "raw": "\u{feff}starting\r\n" }]] }));
+    assert_eq!(perform(&mock.client(), script).await.unwrap().text(), "the reply");
+}
+
+#[tokio::test]
+async fn a_missing_command_says_what_to_do() {
+    let client = Client::new("gone", ServerConfig::command("no-such-program"));
+    let error = failure(perform(&client, json!([])).await, ErrorKind::Connect, Outcome::NotSent);
+    assert_eq!((error.server(), error.tool()), ("gone", Some("t")));
+    assert_has(error, &["`no-such-program` was not found; install it"]);
+}
