@@ -1,3 +1,5 @@
 //! One binary for all of these, since linking is most of what a test binary costs.
 
+mod command;
+mod generator;
 mod runtime;

@@ -49,6 +49,7 @@ impl Reply {
         let output = match packaging {
             _ if TypeId::of::<T>() == TypeId::of::<()>() => decode("null"),
             Packaging::Bare => self.data(),
+            Packaging::Wrapped | Packaging::Quoted if !self.raw.is_object() => self.data(),
             // In text, a server may leave the wrapper out, and the quotes around a string too.
             Packaging::Wrapped => {
                 decode(self.raw.data()).map(|w: Tolerant<T>| w.result).or_else(|mismatch| {
@@ -80,8 +81,12 @@ impl<T> Reply<T> {
 
     /// [`Reply::value`], as a type of your own.
     pub fn json<U: DeserializeOwned>(&self) -> Result<U, Error> {
-        let unwrapped = serde_json::from_str(self.raw.data()).map(|w: Wrapper<U>| w.result);
-        unwrapped.or_else(|_| self.data()).map_err(|mismatch| self.undecodable(&mismatch, ""))
+        if self.raw.is_object()
+            && let Ok(Wrapper { result }) = serde_json::from_str(self.raw.data())
+        {
+            return Ok(result);
+        }
+        self.data().map_err(|mismatch| self.undecodable(&mismatch, ""))
     }
 
     /// The structured content, if there is any, as it was sent.

@@ -76,6 +76,11 @@ impl RawReply {
         self.structured().unwrap_or_else(|| self.text())
     }
 
+    /// serde would also take an array of one for a wrapper.
+    pub fn is_object(&self) -> bool {
+        self.data().trim_start().starts_with('{')
+    }
+
     pub fn text(&self) -> &str {
         self.text.get_or_init(|| {
             let texts = self.content().into_iter().filter_map(|block| match block {

@@ -199,7 +199,9 @@ impl<'a> Reader<'a> {
         }
 
         let index = self.targets.len();
-        let (origin, notes) = self.origin(all, &key);
+        let found = self.origin(all, &key);
+        let is_merged = found.is_none();
+        let (origin, notes) = found.unwrap_or((Origin::Inline, Notes::default()));
         self.targets.push(Target { origin, kind: Kind::Any, notes });
         self.known.insert(key.clone(), Known::Reading { index, recursive: false });
         let outer_deepest = std::mem::replace(&mut self.deepest, self.depth);
@@ -208,7 +210,9 @@ impl<'a> Reader<'a> {
         self.deepest = self.deepest.max(outer_deepest);
 
         let recursive = matches!(self.known[&key], Known::Reading { recursive: true, .. });
-        if recursive || inline_size(&shape.kind) > MAX_INLINED {
+        // A narrowed enum is nobody's definition, and a union can merge it with its neighbours.
+        let narrowed_enum = is_merged && matches!(shape.kind, Kind::Enum(_));
+        if recursive || inline_size(&shape.kind) > MAX_INLINED && !narrowed_enum {
             // A union can shrink to one branch, which may be a reference itself.
             self.targets[index].kind = match std::mem::replace(&mut shape.kind, Kind::Ref(index)) {
                 Kind::Ref(other) => self.targets[other].kind.clone(),
@@ -219,18 +223,18 @@ impl<'a> Reader<'a> {
         shape
     }
 
-    /// The first target passed through that says all that `all` does.
-    fn origin(&mut self, all: &Conjunction<'a>, key: &Key) -> (Origin, Notes) {
+    /// The target passed through that says all that `all` does, by preference one with a name.
+    fn origin(&mut self, all: &Conjunction<'a>, key: &Key) -> Option<(Origin, Notes)> {
+        let mut found = None;
         for &schema in &all.via {
             let alone = self.gather([schema]);
-            if let Some(origin) = self.links.origin_of(schema)
-                && *origin != Origin::Inline
-                && alone.key() == *key
-            {
-                return (origin.clone(), alone.notes);
+            match self.links.origin_of(schema).filter(|_| alone.key() == *key) {
+                Some(Origin::Inline) => found = Some((Origin::Inline, Notes::default())),
+                Some(origin) => return Some((origin.clone(), alone.notes)),
+                None => {}
             }
         }
-        (Origin::Inline, Notes::default())
+        found
     }
 
     /// Counts one subschema against [`MAX_EXPANSION`]; false once that is used up.

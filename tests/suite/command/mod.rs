@@ -1,0 +1,8 @@
+//! `cargo mcp-bindgen`, as a process.
+
+mod browse;
+mod call;
+mod check;
+mod generate;
+mod run;
+mod setup;

@@ -1,0 +1,57 @@
+use mcp_bindgen_runtime::json;
+use mcp_bindgen_tests::assert_has;
+use mcp_bindgen_tests::mock::{Mock, listing};
+use mcp_bindgen_tests::process::assert_all_end;
+use mcp_bindgen_tests::scratch::{Scratch, run};
+
+/// One test, since a project's first run is the slow part.
+#[test]
+fn snippets_run_against_the_lock() {
+    let schema = json!({ "properties": { "n": { "type": "integer" } } });
+    let mock = Mock::listing(
+        json!([{ "name": "echo", "inputSchema": schema, "annotations": { "readOnlyHint": true } }]),
+    );
+    let project = Scratch::with_servers(json!({ "s": mock.entry(json!({})) }));
+    project.options("");
+    project.cli(&["generate"]).ok();
+    let snippet = |source: &str| run(&mut project.command(&["run", "-"]), source);
+
+    std::thread::scope(|scope| {
+        for n in 1..=2 {
+            let source = format!(
+                "let s = s::Client::new();\n\
+                 let all = try_join_all((0..2).map(|_| s.echo(s::Echo::new().n({n})))).await?;\n\
+                 print!(\"{{}}\", json!([all[0].value()[\"n\"], serde_json::Value::Null]))"
+            );
+            scope.spawn(move || assert_eq!(snippet(&source).ok(), format!("[{n},null]")));
+        }
+    });
+
+    let guide = project.read("mcp-servers/AGENTS.md");
+    let taught =
+        snippet(guide.split("<<'EOF'\n").nth(1).unwrap().split("EOF").next().unwrap()).exits(0);
+    assert_eq!((&*taught.stdout, &*taught.stderr), ("{}\n", ""));
+
+    snippet("if true { return Ok(()); }\nOk(())").ok();
+    snippet("std::process::exit(7);").exits(7);
+    assert_has(snippet("\"x\".parse::<u8>()?;").exits(1).stderr, &["error: invalid digit"]);
+    project.write("whole.rs", "#[tokio::main]\nasync fn main() { s::Client::new().close().await; print!(\"{:?}\", std::env::args().nth(1)); }");
+    assert_eq!(project.cli(&["run", "whole.rs", "--", "a"]).ok(), "Some(\"a\")");
+    project.write("wrong.rs", "let a = 1;\n\ns::Echo::new().n(\"one\");\n");
+    assert_has(
+        project.cli(&["run", "wrong.rs"]).exits(2).stderr,
+        &["--> wrong.rs:3:18", "s::Echo::new().n(\"one\");"],
+    );
+
+    project.write("hang.rs", r#"s::Client::new().call_json("t", json!({"do": [["grandchild", {"sleep": 600000}]]})).await?;"#);
+    assert_has(
+        project.cli(&["run", "--timeout=3", "hang.rs"]).exits(2).stderr,
+        &["ended after 3s"],
+    );
+    assert_eq!(mock.got("grandchild").len(), 1);
+    assert_all_end(&mock.pids());
+
+    mock.plan(listing(json!([{ "name": "fresh" }])));
+    project.cli(&["generate", "--lock-only"]).ok();
+    snippet("s::Client::new().fresh(s::Fresh::new()).await?;").ok();
+}

@@ -1,0 +1,95 @@
+//! What holds for any catalog. `SEEDS` sets how many are tried.
+
+use fastrand::Rng;
+use mcp_bindgen::internal::{Lock, api_changes};
+use mcp_bindgen_runtime::{Value, json};
+use mcp_bindgen_schema::drift;
+use mcp_bindgen_tests::assert_has;
+
+use super::{bind, files, lock, project, random};
+
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("SEEDS").map_or(100, |count| count.parse().unwrap())
+}
+
+#[test]
+fn any_schema_binds_and_order_changes_nothing() {
+    for seed in seeds() {
+        let (mut tools, random) = (random::tools(seed, 5), &mut Rng::with_seed(seed));
+        let before = bind(&tools);
+        random.shuffle(tools.as_array_mut().unwrap());
+        let after = bind(&serde_json::from_str(&random::shuffled(&tools, random)).unwrap());
+        assert_eq!(files(&before).len(), 5);
+        assert_eq!(files(&before), files(&after), "seed {seed}");
+        assert_eq!(drift::between(&before.catalog, &after.catalog), [], "seed {seed}");
+    }
+}
+
+#[test]
+fn the_lock_alone_gives_the_same_bindings_again() {
+    let project = project("").unwrap();
+    for seed in seeds() {
+        let tools = random::tools(seed, 6);
+        let mut earlier = lock(&tools.as_array().unwrap()[..3].into());
+        project.relock(&mut earlier, None).unwrap();
+        let mut later = lock(&tools);
+        let (after, before) = project.relock(&mut later, Some(&earlier)).unwrap();
+        for tool in before.unwrap().tools() {
+            assert_eq!(
+                after.tool(tool.definition.name()).unwrap().module,
+                tool.module,
+                "seed {seed}"
+            );
+        }
+        let reread = Lock::parse(&later.render()).unwrap();
+        assert_eq!(files(&project.bind(&reread).unwrap()), files(&after), "seed {seed}");
+    }
+}
+
+#[test]
+fn newcomers_that_collide_rename_nothing_and_parameters_keep_their_places() {
+    let object = |required: &[&str], optional: &[&str]| {
+        let properties: Value = required
+            .iter()
+            .chain(optional)
+            .map(|name| (*name, json!({ "type": "string" })))
+            .collect();
+        json!({ "properties": properties, "required": required })
+    };
+    let tool = |mut schema: Value, nested: Value, values: Value| {
+        (schema["properties"]["to"], schema["properties"]["mode"]) =
+            (nested, json!({ "enum": values }));
+        json!({ "name": "send-mail", "inputSchema": schema })
+    };
+    let old =
+        json!([tool(object(&["b", "a"], &["replyTo"]), object(&["y", "x"], &[]), json!(["Fast"]))]);
+    let new = json!([
+        tool(object(&["a", "b"], &["replyTo", "reply_to"]), object(&["x", "y"], &[]), json!(["fast", "Fast"])),
+        { "name": "send_mail" },
+        { "name": "send_mail_to" },
+    ]);
+
+    let (project, mut relocked) = (project("").unwrap(), lock(&new));
+    let (after, before) = project.relock(&mut relocked, Some(&lock(&old))).unwrap();
+    assert_eq!(api_changes(&before.unwrap(), &after), []);
+    let files = files(&project.bind(&Lock::parse(&relocked.render()).unwrap()).unwrap());
+    let kept = [
+        "fn send_mail(",
+        "new(b: impl Into<String>, a:",
+        "new(y: impl Into<String>, x:",
+        "pub struct SendMailTo {",
+        "Fast = \"Fast\"",
+    ];
+    assert_has(&files["send-mail"], &kept);
+    assert_has(&files["send-mail"], &["pub reply_to: ", "rename = \"reply_to\""]);
+    assert_has(&files["send_mail"], &["fn send_mail_2("]);
+}
+
+#[test]
+fn a_name_that_is_listed_twice_binds_the_first() {
+    let server = bind(
+        &json!([{ "name": "t", "description": "First." }, { "name": "t", "description": "Second." }]),
+    );
+    assert_has(&files(&server)["t"], &["First."]);
+    assert_eq!(server.warnings, ["s: tool \"t\" is listed twice; the first counts"]);
+}
