@@ -5,11 +5,33 @@ pub mod mock;
 pub mod process;
 pub mod scratch;
 
+use fastrand::Rng;
+use serde_json::{Value, json};
+
 /// Asserts that `text` contains each of `parts`.
 #[track_caller]
 pub fn assert_has(text: impl std::fmt::Display, parts: &[&str]) {
     let text = text.to_string();
     for part in parts {
         assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}
+
+/// `value` as JSON text, with every object's keys in a random order.
+pub fn shuffled(value: &Value, random: &mut Rng) -> String {
+    match value {
+        Value::Object(members) => {
+            let mut members: Vec<_> = members
+                .iter()
+                .map(|(key, v)| format!("{}:{}", json!(key), shuffled(v, random)))
+                .collect();
+            random.shuffle(&mut members);
+            format!("{{{}}}", members.join(","))
+        }
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(|item| shuffled(item, random)).collect::<Vec<_>>().join(",")
+        ),
+        scalar => scalar.to_string(),
     }
 }

@@ -20,11 +20,13 @@ pub fn guide(servers: &[Server]) -> String {
     format!("{before}{}{after}", snippet(servers))
 }
 
-/// A call that is safe to try. Where no tool is known to be, the snippet only lists them.
+/// A call that is safe to try and to print: a read-only listing. Failing that, the tools' names.
 fn snippet(servers: &[Server]) -> String {
     let tools = servers.iter().flat_map(|server| server.tools().map(move |tool| (server, tool)));
     let mut safe = tools.filter(|(_, tool)| {
-        tool.definition.hints().read_only && !tool.definition.needs_legacy_task()
+        tool.definition.hints().read_only
+            && tool.module.starts_with("list")
+            && !tool.definition.needs_legacy_task()
     });
     if let Some((server, tool)) = safe.find(|(server, tool)| needs_no_arguments(server, tool)) {
         let (module, arguments) = (&server.module, &server.types[tool.arguments].name);

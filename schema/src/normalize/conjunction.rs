@@ -92,7 +92,8 @@ impl<'a> Reader<'a> {
         if trail.contains(&(schema as Address)) {
             return self.warn(schema, "its references form a loop with nothing in it");
         }
-        if trail.len() > MAX_DEPTH {
+        // A level can take three steps: a definition, a member of its `allOf`, a nullable wrapper.
+        if trail.len() > 3 * MAX_DEPTH {
             return self.warn_too_deep(schema);
         }
         if !self.spend(schema) || contains(&all.via, schema) {

@@ -83,7 +83,6 @@ fn only_what_changed_is_written_and_what_has_gone_loses_its_file() {
     );
     assert_eq!(Vec::from_iter(project.tree("mcp-lock").into_keys()), ["a.json", "notes.json"]);
     assert_eq!(modified("mcp-servers/src/a/one.rs"), before);
-    project.cli(&["generate", "--offline"]).ok();
 }
 
 #[test]

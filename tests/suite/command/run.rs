@@ -9,7 +9,7 @@ use mcp_bindgen_tests::scratch::{Scratch, run};
 fn snippets_run_against_the_lock() {
     let schema = json!({ "properties": { "n": { "type": "integer" } } });
     let mock = Mock::listing(
-        json!([{ "name": "echo", "inputSchema": schema, "annotations": { "readOnlyHint": true } }]),
+        json!([{ "name": "echo", "inputSchema": schema }, { "name": "list", "annotations": { "readOnlyHint": true } }]),
     );
     let project = Scratch::with_servers(json!({ "s": mock.entry(json!({})) }));
     project.options("");

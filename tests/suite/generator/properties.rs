@@ -4,7 +4,7 @@ use fastrand::Rng;
 use mcp_bindgen::internal::{Lock, api_changes};
 use mcp_bindgen_runtime::{Value, json};
 use mcp_bindgen_schema::drift;
-use mcp_bindgen_tests::assert_has;
+use mcp_bindgen_tests::{assert_has, shuffled};
 
 use super::{bind, files, lock, project, random};
 
@@ -18,7 +18,7 @@ fn any_schema_binds_and_order_changes_nothing() {
         let (mut tools, random) = (random::tools(seed, 5), &mut Rng::with_seed(seed));
         let before = bind(&tools);
         random.shuffle(tools.as_array_mut().unwrap());
-        let after = bind(&serde_json::from_str(&random::shuffled(&tools, random)).unwrap());
+        let after = bind(&serde_json::from_str(&shuffled(&tools, random)).unwrap());
         assert_eq!(files(&before).len(), 5);
         assert_eq!(files(&before), files(&after), "seed {seed}");
         assert_eq!(drift::between(&before.catalog, &after.catalog), [], "seed {seed}");

@@ -119,22 +119,3 @@ pub fn tools(seed: u64, count: usize) -> Value {
     let tool = |name: &&str| json!({ "name": name, "description": prose(random), "inputSchema": root(random), "outputSchema": root(random) });
     names.iter().take(count).map(tool).collect()
 }
-
-/// `value` as JSON text, with every object's keys in a random order.
-pub fn shuffled(value: &Value, random: &mut Rng) -> String {
-    match value {
-        Value::Object(members) => {
-            let mut members: Vec<_> = members
-                .iter()
-                .map(|(key, v)| format!("{}:{}", json!(key), shuffled(v, random)))
-                .collect();
-            random.shuffle(&mut members);
-            format!("{{{}}}", members.join(","))
-        }
-        Value::Array(items) => format!(
-            "[{}]",
-            items.iter().map(|item| shuffled(item, random)).collect::<Vec<_>>().join(",")
-        ),
-        scalar => scalar.to_string(),
-    }
-}

@@ -89,6 +89,9 @@ impl Vault {
             .find(['=', ':'])
             .filter(|&at| is_name(&text[..at]) && !text[at..].starts_with("://"));
         match assignment {
+            _ if matches!(previous, "-c" | "-lc" | "/c") && text.contains(' ') => {
+                self.words(server, text)
+            }
             _ if previous.starts_with('-')
                 && !previous.contains('=')
                 && is_secret_name(previous)

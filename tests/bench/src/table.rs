@@ -1,0 +1,67 @@
+//! Measuring side by side, and printing a Markdown table.
+
+use std::time::Instant;
+
+pub fn heading() {
+    println!("| Measure | Baseline | mcp-bindgen | Ratio |\n|---|---|---|---|");
+}
+
+pub fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+/// The medians of each figure that the two sides give, taking turns to go first.
+pub fn side_by_side<const N: usize>(
+    rounds: usize,
+    mut baseline: impl FnMut() -> [f64; N],
+    mut ours: impl FnMut() -> [f64; N],
+) -> [(f64, f64); N] {
+    let round = |index: usize| match index % 2 {
+        0 => (baseline(), ours()),
+        _ => {
+            let first = ours();
+            (baseline(), first)
+        }
+    };
+    let samples: Vec<_> = (0..rounds).map(round).collect();
+    std::array::from_fn(|figure| {
+        let (theirs, ours) =
+            samples.iter().map(|(theirs, ours)| (theirs[figure], ours[figure])).unzip();
+        (median(theirs), median(ours))
+    })
+}
+
+pub fn timed<T>(work: impl FnOnce() -> T) -> [f64; 1] {
+    let started = Instant::now();
+    work();
+    [started.elapsed().as_secs_f64()]
+}
+
+/// A row for a figure of which less is better.
+pub fn row(measure: &str, (baseline, ours): (f64, f64), unit: fn(f64) -> String) {
+    println!("| {measure} | {} | {} | {:.2}x |", unit(baseline), unit(ours), baseline / ours);
+}
+
+/// A row for a time that has no baseline.
+pub fn alone<T>(measure: &str, rounds: usize, mut work: impl FnMut() -> T) {
+    let time = median((0..rounds).map(|_| timed(&mut work)[0]).collect());
+    println!("| {measure} | | {} | |", seconds(time));
+}
+
+pub fn seconds(time: f64) -> String {
+    match time {
+        ..1e-3 => format!("{:.1} µs", time * 1e6),
+        ..1.0 => format!("{:.1} ms", time * 1e3),
+        _ => format!("{time:.2} s"),
+    }
+}
+
+pub fn bytes(count: f64) -> String {
+    if count < 1e6 { format!("{:.1} KB", count / 1e3) } else { format!("{:.1} MB", count / 1e6) }
+}
+
+/// From the time that one call takes.
+pub fn rate(time: f64) -> String {
+    format!("{:.0}/s", 1.0 / time)
+}
