@@ -70,6 +70,9 @@ fn surface(server: &Server, callable: &Callable) -> BTreeMap<String, String> {
             Body::Newtype(inner) => emit::type_text(server, inner),
         };
         items.insert(def.name.clone(), kind);
+        if def.is_shared() {
+            items.insert(format!("types::{}", def.name), String::new());
+        }
     }
     items
 }

@@ -143,14 +143,15 @@ fn is_temporary(path: &str) -> bool {
 fn replace(path: &Path, text: &str) -> Result<(), Error> {
     let write = || {
         // Through a link, so that a config kept elsewhere stays linked.
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let old = fs::metadata(path).ok();
+        let path = if old.is_some() { fs::canonicalize(path) } else { std::path::absolute(path) }?;
         let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;
         let prefix = temporary_prefix(&path) + TEMPORARY;
         let mut file = tempfile::Builder::new()
             .prefix(&prefix)
             .make_in(folder, |at| fs::File::create_new(at))?;
-        if let Ok(old) = fs::metadata(&path) {
+        if let Some(old) = old {
             file.as_file().set_permissions(old.permissions())?;
         }
         file.write_all(text.as_bytes())?;

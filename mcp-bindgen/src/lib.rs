@@ -26,6 +26,7 @@ mod lock;
 mod model;
 mod names;
 mod options;
+mod parallel;
 mod project;
 
 pub use self::builder::Builder;

@@ -107,8 +107,10 @@ impl Client {
         arguments: serde_json::Result<Box<RawValue>>,
     ) -> Result<Request, Error> {
         let arguments = self.as_object(&callee.name, arguments)?;
-        let params = Value::Object(Map::from_iter([("name".to_owned(), (*callee.name).into())]));
-        Ok(Request { arguments: Some(arguments), ..Request::new("tools/call", callee, params) })
+        Ok(Request {
+            arguments: Some(arguments),
+            ..Request::new("tools/call", callee, Value::Null)
+        })
     }
 
     pub(crate) fn as_object(

@@ -6,6 +6,9 @@ use mcp_bindgen_schema::drift::{self, Change, Severity};
 use crate::link::Session;
 use crate::{Client, Error, ErrorKind, Outcome};
 
+/// The breaking changes, and the version of a session's tools that they were found in.
+pub(crate) type Verdict = tokio::sync::Mutex<Option<(u64, Vec<Change>)>>;
+
 impl Client {
     /// A client that lists the server's tools whenever it connects, and refuses calls to those
     /// that have changed in a breaking way since `lock`. It has a connection of its own.
@@ -18,7 +21,13 @@ impl Client {
 }
 
 pub(crate) async fn screen(client: &Client, session: &Session, tool: &str) -> Result<(), Error> {
-    let changes = session.drift.get_or_try_init(|| breaking_changes(client)).await?;
+    let mut verdict = session.drift.lock().await;
+    let version = session.switchboard.tools_version();
+    let changes = match verdict.take() {
+        Some((judged, changes)) if judged == version => changes,
+        _ => breaking_changes(client).await?,
+    };
+    let (_, changes) = verdict.insert((version, changes));
     let of_tool = changes.iter().filter(|change| change.name == tool);
     let what: Vec<&str> = of_tool.map(|change| change.what.as_str()).collect();
     if what.is_empty() {

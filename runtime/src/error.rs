@@ -176,7 +176,8 @@ impl Error {
         self.0.message = message;
         self.0.code = self.0.code.as_deref().map(clean);
         self.0.server = server.to_owned();
-        self.0.tool = tool.map(str::to_owned);
+        self.0.tool = tool
+            .map(|tool| if tool.contains("://") { secrets.redact(tool) } else { tool.to_owned() });
         self
     }
 }

@@ -1,6 +1,6 @@
 //! A schema in normal form: one way to say each thing that a Rust type can carry.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -192,8 +192,10 @@ pub struct Notes {
     pub default: Option<Value>,
     /// The `deprecated` keyword.
     pub deprecated: bool,
-    /// Bounds, `format`, `pattern`, `examples`, and the `enum` of values that aren't strings.
+    /// Bounds, `format`, `pattern`, `examples`, a map's `keys`, and the `enum` of values that aren't strings.
     pub constraints: BTreeMap<&'static str, Value>,
     /// Sets of fields, one of which must be present.
     pub requires_one_of: Vec<Vec<String>>,
+    /// Fields that must be present when others are, or have certain values.
+    pub sometimes_required: BTreeSet<String>,
 }

@@ -78,10 +78,11 @@ pub fn facts(notes: &Notes) -> Vec<String> {
         bound("multipleOf").map(|step| format!("A multiple of {step}.")),
         range("Length", "minLength", "maxLength"),
         range("Items", "minItems", "maxItems"),
-        range("Keys", "minProperties", "maxProperties"),
+        range("Entries", "minProperties", "maxProperties"),
         rule("uniqueItems").map(|_| "No duplicates.".to_owned()),
         text("Format", "format").filter(|_| !type_says_it),
         text("Pattern", "pattern"),
+        values("keys").map(|all| format!("Keys: {}.", list(all))),
         values("examples").map(|all| format!("Examples: {}.", list(all))),
         (!sets.is_empty()).then(|| format!("Needs {}.", sets.join(", or "))),
     ];

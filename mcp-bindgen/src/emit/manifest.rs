@@ -5,10 +5,10 @@ use std::path::Path;
 
 use super::callable::{shared_file, tool_file};
 use super::{guide, index};
-use crate::Error;
 use crate::files::Files;
 use crate::model::{Role, Server};
 use crate::options::Options;
+use crate::{Error, parallel};
 
 /// The runtime's features that a user of the crate can ask for through it.
 const FEATURES: [&str; 7] = ["agent", "blocking", "drift", "http", "oauth", "resources", "testing"];
@@ -60,12 +60,16 @@ pub fn package(name: &str, package: &Package<'_>) -> Result<Files, Error> {
         }
         let index = index::body(server, &package.config, index::Layout::Files);
         files.add(format!("src/{}/mod.rs", server.module), &index);
-        for callable in &server.callables {
-            files.add(server.file_of(callable), &tool_file(server, callable));
-        }
         if let Some(types) = shared_file(server) {
             files.add(format!("src/{}/types.rs", server.module), &types);
         }
+    }
+    let callables = package.servers.iter().flat_map(|s| s.callables.iter().map(move |c| (s, c)));
+    let render = |&(server, callable): &(&Server, _)| {
+        (server.file_of(callable), tool_file(server, callable))
+    };
+    for (path, text) in parallel::map(&Vec::from_iter(callables), render) {
+        files.add(path, &text);
     }
     for module in package.spared {
         modules.entry(module).or_default();

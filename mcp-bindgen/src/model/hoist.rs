@@ -1,6 +1,6 @@
 //! Lifts every object, enum and union out of its schema, into one list for the whole server.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use mcp_bindgen_schema::shape::{Document, Kind, Notes, Object, Origin, Shape};
@@ -35,6 +35,14 @@ pub struct Place {
     pub word: String,
     /// The position, from the root of its schema or of its `$defs` entry.
     pub path: String,
+    /// The other positions that have the same type.
+    pub repeats: Vec<Place>,
+}
+
+impl Place {
+    fn root(owner: Owner, word: String, path: String) -> Self {
+        Self { owner, parent: None, word, path, repeats: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -57,12 +65,7 @@ pub fn hoist(subjects: &[Subject<'_>]) -> Hoisted {
     }
     for (index, subject) in subjects.iter().enumerate() {
         let Some(output) = &subject.output else { continue };
-        let place = Place {
-            owner: Owner::Output(index),
-            parent: None,
-            word: String::new(),
-            path: "output".into(),
-        };
+        let place = Place::root(Owner::Output(index), String::new(), "output".into());
         let shape = Hoister::new(&mut all, &mut definitions, output, place.owner)
             .shape(&output.root, place);
         all.roots[index].1 = Some(shape);
@@ -104,12 +107,7 @@ impl<'h, 'a> Hoister<'h, 'a> {
 
     fn arguments(&mut self) -> TypeId {
         let root = &self.document.root;
-        let id = self.reserve(Place {
-            owner: self.side,
-            parent: None,
-            word: String::new(),
-            path: "input".into(),
-        });
+        let id = self.reserve(Place::root(self.side, String::new(), "input".into()));
         if let Kind::Ref(index) = root.kind
             && self.document.targets[index].origin == Origin::Root
         {
@@ -180,6 +178,7 @@ impl<'h, 'a> Hoister<'h, 'a> {
     fn inline(&mut self, kind: &'a Kind, place: Place) -> TypeId {
         let key = (place.owner, place.word.clone(), kind);
         if let Some(&id) = self.repeated.get(&key) {
+            self.all.places[id].repeats.push(place);
             return id;
         }
         let id = self.reserve(place);
@@ -203,7 +202,7 @@ impl<'h, 'a> Hoister<'h, 'a> {
                 let id = self.all.drafts.len();
                 self.definitions.insert(fingerprint, id);
                 let (word, path) = (names::pascal(name), format!("$defs/{name}"));
-                self.reserve(Place { owner: Owner::Definition(id), parent: None, word, path });
+                self.reserve(Place::root(Owner::Definition(id), word, path));
                 self.all.drafts[id].def.docs = Docs::from_notes(name, &target.notes);
                 id
             }
@@ -241,7 +240,7 @@ impl<'h, 'a> Hoister<'h, 'a> {
     }
 
     fn fill(&mut self, id: TypeId, kind: &'a Kind) {
-        let place = Place { parent: Some(id), ..self.all.places[id].clone() };
+        let place = Place { parent: Some(id), repeats: Vec::new(), ..self.all.places[id].clone() };
         let (body, members) = match kind {
             Kind::Object(object) => self.fields(object, &place),
             Kind::Union(shapes) => self.branches(shapes, &place),
@@ -357,14 +356,17 @@ fn add_item_facts(notes: &mut Notes, kind: &Kind) {
     }
 }
 
-/// Hashes all of `kind` but where its references lead, and lists those.
+/// Hashes all of `kind` but its order and where its references lead, and lists those.
 fn outline(kind: &Kind, hasher: &mut DefaultHasher, references: &mut Vec<usize>) {
     std::mem::discriminant(kind).hash(hasher);
     match kind {
         Kind::Ref(index) => references.push(*index),
-        Kind::Enum(choices) => choices.hash(hasher),
+        Kind::Enum(choices) => {
+            BTreeSet::from_iter(choices.iter().map(|c| (&c.value, &c.description))).hash(hasher)
+        }
         Kind::Object(object) => {
-            (object.fields.keys().collect::<Vec<_>>(), &object.required).hash(hasher)
+            (Vec::from_iter(object.fields.keys()), BTreeSet::from_iter(&object.required))
+                .hash(hasher)
         }
         _ => {}
     }

@@ -96,7 +96,7 @@ pub(crate) enum Output {
 
 pub(crate) type TypeId = usize;
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Ty {
     #[default]
     Value,

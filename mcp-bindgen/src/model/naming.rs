@@ -1,6 +1,6 @@
 //! Names every callable, type, field and variant, and fixes the order of `new`'s parameters.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use mcp_bindgen_schema::Definition;
 
@@ -29,7 +29,25 @@ pub fn name_all(server: &mut Server, places: &[Place], lock: &Lock, own: &Server
         name_members(def, &key, &lock.pins, &mut record);
         order_parameters(def, keys, &lock.pins, &mut record);
     }
+    keep_pins_of_unbound_tools(server, lock, &mut record);
     server.names = record;
+}
+
+/// Another front end may bind them, or the filter may change back.
+fn keep_pins_of_unbound_tools(server: &Server, lock: &Lock, record: &mut Record) {
+    let bound: HashSet<&str> = server.tools().map(|tool| tool.definition.name()).collect();
+    for tool in lock.catalog.tools.iter().filter(|tool| !bound.contains(tool.name())) {
+        let prefix = callable_key(Role::Tool, tool) + ": ";
+        for memory in [&mut record.all, &mut record.pins] {
+            memory.names.extend(starting_with(&lock.pins.names, &prefix));
+            memory.orders.extend(starting_with(&lock.pins.orders, &prefix));
+        }
+    }
+}
+
+fn starting_with<T: Clone>(map: &BTreeMap<String, T>, prefix: &str) -> Vec<(String, T)> {
+    let entries = map.range(prefix.to_owned()..).take_while(|(key, _)| key.starts_with(prefix));
+    entries.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
 fn callable_key(role: Role, definition: &Definition) -> String {
@@ -91,15 +109,40 @@ fn type_keys(server: &Server, places: &[Place]) -> Vec<Vec<String>> {
     let users: Vec<String> =
         server.callables.iter().map(|c| callable_key(c.role, &c.definition)).collect();
     let mut seen = HashSet::new();
-    let mut key = |user: usize, place: &Place| {
-        let mut key = format!("{}: {}", users[user], place.path);
+    let mut key = |user: usize, path: &str| {
+        let mut key = format!("{}: {path}", users[user]);
         while !seen.insert(key.clone()) {
             key.push('\'');
         }
         key
     };
-    let all = server.types.iter().zip(places);
-    all.map(|(def, place)| def.users.iter().map(|&user| key(user, place)).collect()).collect()
+    let mut keys_of = |def: &TypeDef, paths: &[String]| {
+        let pairs = def.users.iter().flat_map(|&user| paths.iter().map(move |path| (user, path)));
+        pairs.map(|(user, path)| key(user, path)).collect()
+    };
+    server.types.iter().zip(all_paths(places)).map(|(def, paths)| keys_of(def, &paths)).collect()
+}
+
+/// Every position of each type: where it was found, where it is repeated, and the same below
+/// each position of its parent.
+fn all_paths(places: &[Place]) -> Vec<Vec<String>> {
+    const MAX_PATHS: usize = 16;
+    let mut all: Vec<Vec<String>> = Vec::with_capacity(places.len());
+    for place in places {
+        let mut paths = Vec::new();
+        for Place { parent, path, .. } in [place].into_iter().chain(&place.repeats) {
+            paths.push(path.clone());
+            let Some((above, known)) = parent.and_then(|id| Some((&places[id], all.get(id)?)))
+            else {
+                continue;
+            };
+            let step = path.strip_prefix(&above.path).unwrap_or(path);
+            paths.extend(known[1..].iter().map(|other| format!("{other}{step}")));
+        }
+        paths.truncate(MAX_PATHS);
+        all.push(paths);
+    }
+    all
 }
 
 fn name_types(
@@ -281,7 +324,7 @@ fn order_parameters(def: &mut TypeDef, keys: &[String], memory: &Memory, record:
     }
     let order = wires(required);
     if order != listed {
-        record.pins.orders.insert(keys[0].clone(), order.clone());
+        record.pins.orders.extend(keys.iter().map(|key| (key.clone(), order.clone())));
     }
     record.all.orders.extend(keys.iter().map(|key| (key.clone(), order.clone())));
 }

@@ -3,7 +3,7 @@
 //! typify gets only the normal form, under made-up names, because it panics on much else. Each
 //! definition goes in as an object with a required property for each of its members.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use mcp_bindgen_schema::shape::{Kind, Shape};
 use schemars::schema::{InstanceType, Schema, SchemaObject, SingleOrVec};
@@ -11,7 +11,7 @@ use typify::{TypeDetails, TypeSpace};
 
 use super::callables::Subject;
 use super::hoist::Draft;
-use super::{Callable, Ty, TypeDef, TypeId};
+use super::{Body, Callable, Ty, TypeDef, TypeId};
 
 const ACCEPTED: &str = "typify accepts every schema in normal form";
 
@@ -34,6 +34,11 @@ pub fn decide(
             for (member, (_, id)) in def.body.members_mut().into_iter().zip(holder.properties()) {
                 *member = decided.ty(&id);
             }
+        }
+        // Branches that differ only in their notes are one type, which can convert only one way.
+        if let Body::Union(branches) = &mut def.body {
+            let mut seen = HashSet::new();
+            branches.retain(|branch| seen.insert(branch.ty.clone()));
         }
         def
     });

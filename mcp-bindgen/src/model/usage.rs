@@ -1,6 +1,9 @@
 //! Finds which callables use each type and in which direction, and keeps types small.
 
-use super::{Body, Server, Ty, TypeDef, TypeId};
+use std::collections::HashSet;
+
+use super::{Body, Server, Ty, TypeDef, TypeId, Variant};
+use crate::docs::Docs;
 
 /// In words of memory. A type that holds two of the next, forty times over, would fit in none.
 const MAX_UNBOXED: usize = 2048;
@@ -20,9 +23,27 @@ pub fn trace(server: &mut Server) {
         }
     }
 
+    open_output_constants(types);
     let mut sizes = vec![None; types.len()];
     for id in 0..types.len() {
         size_of_named(types, &mut sizes, id);
+    }
+}
+
+/// An output must take a value that it doesn't know. A union's tag needn't: the union takes it.
+fn open_output_constants(types: &mut [TypeDef]) {
+    let inside =
+        |def: &TypeDef| def.body.members().into_iter().flat_map(Ty::named).collect::<Vec<_>>();
+    let branches = types.iter().filter(|def| matches!(def.body, Body::Union(_))).flat_map(inside);
+    let tags: HashSet<TypeId> = branches.flat_map(|branch| inside(&types[branch])).collect();
+    for (id, def) in types.iter_mut().enumerate() {
+        if let Body::Constant(wire) = &def.body
+            && def.is_output
+            && !tags.contains(&id)
+        {
+            let only = Variant { wire: wire.clone(), name: String::new(), docs: Docs::default() };
+            def.body = Body::Enum(vec![only]);
+        }
     }
 }
 
@@ -33,7 +54,7 @@ fn reachable(
     deepest: &mut usize,
 ) -> Vec<TypeId> {
     let mut order = Vec::new();
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let mut open: Vec<(TypeId, usize)> = roots.into_iter().map(|id| (id, 1)).collect();
     open.reverse();
     while let Some((id, depth)) = open.pop() {

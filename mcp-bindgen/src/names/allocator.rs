@@ -65,8 +65,8 @@ impl<'a> Allocator<'a> {
         for key in claim.keys {
             record.all.names.insert(key.clone(), name.clone());
         }
-        if let Some(key) = claim.keys.first().filter(|_| wishes.first() != Some(&name)) {
-            record.pins.names.insert(key.clone(), name.clone());
+        if wishes.first() != Some(&name) {
+            record.pins.names.extend(claim.keys.iter().map(|key| (key.clone(), name.clone())));
         }
         name
     }

@@ -51,6 +51,8 @@ struct Server {
     client: Client,
     /// `None` offers every tool.
     bound: Option<&'static [&'static Spec]>,
+    /// What every name of this server starts with, hashed or not.
+    prefix: String,
     listing: Arc<Mutex<Option<Listing>>>,
 }
 
@@ -89,7 +91,8 @@ impl Toolbox {
 
     fn with(mut self, client: Client, bound: Option<&'static [&'static Spec]>) -> Self {
         self.servers.retain(|server| server.client.server_name() != client.server_name());
-        self.servers.push(Server { client, bound, listing: Arc::default() });
+        let prefix = names::prefix(client.server_name());
+        self.servers.push(Server { client, bound, prefix, listing: Arc::default() });
         self
     }
 
@@ -124,7 +127,7 @@ impl Toolbox {
     pub async fn call(&self, name: &str, arguments: impl Serialize) -> Result<Reply, Error> {
         let arguments = to_raw_value(&arguments);
         let mut failure = None;
-        for server in self.servers.iter().filter(|server| name.starts_with(&server.name_prefix())) {
+        for server in self.servers.iter().filter(|server| name.starts_with(&server.prefix)) {
             match server.list().await {
                 Ok(listing) => {
                     let tool = listing.tools.iter().find(|(known, _)| known == name);
@@ -151,16 +154,8 @@ impl Toolbox {
 }
 
 impl Server {
-    /// What every name of this server starts with, hashed or not.
-    fn name_prefix(&self) -> String {
-        names::for_model(self.client.server_name(), "")
-            .chars()
-            .take("mcp__".len() + self.client.server_name().chars().count().min(20))
-            .collect()
-    }
-
     async fn list(&self) -> Result<Listing, Error> {
-        let changes = |session: &Session| session.switchboard.tool_changes.load(Ordering::Relaxed);
+        let changes = |session: &Session| session.switchboard.tools_version();
         let current = |listing: &Listing| {
             listing
                 .session
@@ -175,7 +170,7 @@ impl Server {
         let mut tools = self.client.list_tools().await?.tools;
         let session = link.current_session().ok().flatten();
         if let Some(session) = &session {
-            session.subscription.get_or_init(|| subscribe(session)).await;
+            subscribe(session).await;
         }
         // A change that was announced meanwhile may or may not be in that listing.
         let changes = session.as_deref().map_or(0, changes);
@@ -224,10 +219,21 @@ impl Server {
 }
 
 /// A server of protocol 2026-07-28 announces changes only to those who listen.
-async fn subscribe(session: &Session) -> Option<rmcp::service::Subscription> {
+async fn subscribe(session: &Session) {
     let announces = session.server_capabilities()["tools"]["listChanged"] == true;
-    (announces && session.lifecycle() == Lifecycle::Discover).then_some(())?;
+    let is_modern = session.lifecycle() == Lifecycle::Discover;
+    if !announces || !is_modern || session.subscribed.swap(true, Ordering::Relaxed) {
+        return;
+    }
     let mut filter = SubscriptionFilter::default();
     filter.tools_list_changed = Some(true);
-    tokio::time::timeout(Duration::from_secs(5), session.peer.listen(filter)).await.ok()?.ok()
+    let opened = tokio::time::timeout(Duration::from_secs(5), session.peer.listen(filter)).await;
+    let Ok(Ok(mut subscription)) = opened else { return };
+    let (subscribed, switchboard) =
+        (Arc::clone(&session.subscribed), Arc::clone(&session.switchboard));
+    session.runtime.spawn(async move {
+        while let Ok(Some(_)) = subscription.next().await {}
+        subscribed.store(false, Ordering::Relaxed);
+        switchboard.tools_may_have_changed();
+    });
 }

@@ -15,7 +15,7 @@ use crate::UnknownValue;
 pub fn whole<'de, D: Deserializer<'de>, T: DeserializeOwned>(json: D) -> Result<T, D::Error> {
     let mut value = Value::deserialize(json)?;
     json::simplify_numbers(&mut value);
-    T::deserialize(value).map_err(D::Error::custom)
+    T::deserialize(&value).map_err(D::Error::custom)
 }
 
 /// Tells a null from a missing key.

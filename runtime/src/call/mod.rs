@@ -31,7 +31,7 @@ pub(crate) fn run<'a>(
     request: Request,
     decode: Option<Decode<'a>>,
 ) -> BoxFuture<'a, Result<Reply, Error>> {
-    let (server, tool) = (&*client.link.name, &*request.callee.name);
+    let (server, tool) = (&*client.link.name, request.tool());
     let span = tracing::info_span!("mcp_call", server, method = request.method, tool);
     let call = async move {
         let mut call = Call::new(client, request);
@@ -110,7 +110,8 @@ impl<'a> Call<'a> {
         let session = self.session().await?;
         #[cfg(feature = "drift")]
         if link.setup.lock.is_some() && self.request.is_tool_call() {
-            crate::drift::screen(self.client, &session, &self.request.callee.name).await?;
+            Box::pin(crate::drift::screen(self.client, &session, &self.request.callee.name))
+                .await?;
         }
         if self.request.callee.legacy_task
             && session.lifecycle() == crate::config::Lifecycle::Initialize
@@ -219,7 +220,7 @@ impl<'a> Call<'a> {
             attempts,
             waited: self.waited,
             wall: self.started.elapsed(),
-            arguments: ledger.summarize(&self.request, &link.secrets),
+            arguments: ledger.summarize(&self.request, link.all_secrets()),
         });
     }
 }

@@ -38,12 +38,7 @@ impl Call<'_> {
 
         #[cfg(feature = "oauth")]
         if error.0.challenge.is_some() {
-            let mut tries = self.replays.authorizations;
-            let authorized =
-                self.off_the_clock(crate::oauth::recover(self.client, error, &mut tries));
-            authorized.await??;
-            self.replays.authorizations = tries;
-            return Ok(());
+            return self.authorize(error).await;
         }
         match (error.kind(), error.retry_after().map(|wait| wait.max(MIN_WAIT))) {
             (ErrorKind::Disconnected, _) if self.replays.reconnects < MAX_RECONNECTS => {
@@ -67,6 +62,14 @@ impl Call<'_> {
             }
             _ => Err(error),
         }
+    }
+
+    #[cfg(feature = "oauth")]
+    pub(super) async fn authorize(&mut self, refusal: Error) -> Result<(), Error> {
+        let mut tries = self.replays.authorizations;
+        self.off_the_clock(crate::oauth::recover(self.client, refusal, &mut tries)).await??;
+        self.replays.authorizations = tries;
+        Ok(())
     }
 
     fn is_patient_for(&self, wait: Duration) -> bool {

@@ -41,6 +41,11 @@ impl Call<'_> {
             match self.send(config, session, about_task("tasks/get", json!({ "taskId": id }))).await
             {
                 Ok(reply) => (task, failed_polls) = (reply.result_value(), 0),
+                #[cfg(feature = "oauth")]
+                Err(error) if error.0.challenge.is_some() => {
+                    self.authorize(error).await?;
+                    continue;
+                }
                 Err(_) if session.is_alive() && failed_polls < MAX_FAILED_POLLS => {
                     (failed_polls, pause) = (failed_polls + 1, POLL_INTERVAL);
                     continue;
@@ -97,7 +102,7 @@ impl Drop for Running {
     fn drop(&mut self) {
         let Some(id) = self.id.take() else { return };
         let session = Arc::clone(&self.session);
-        self.session.runtime.spawn(async move {
+        self.session.send_later(async move {
             let options = Options::default();
             let cancel = Exchange::new(about_task("tasks/cancel", json!({ "taskId": id })));
             _ = session.send(&cancel, &mut Clock::new(&options, Instant::now())).await;

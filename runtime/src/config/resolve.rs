@@ -78,6 +78,13 @@ impl ServerConfig {
         }
         own.iter().for_each(|(name, value)| variables.secrets.add(name, value));
         let mut env = environment::inherited(self);
+        // A proxy's or an index's URL can hold a password, and a launcher can't do without it.
+        for (name, value) in &env {
+            let value = value.to_string_lossy();
+            let login = value.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@'));
+            let password = login.and_then(|(login, _)| login.rsplit(':').next());
+            password.inspect(|password| variables.secrets.add(&name.to_string_lossy(), password));
+        }
         env.extend(own.into_iter().map(|(name, value)| (name.into(), value.into())));
 
         let program = PathBuf::from(variables.expand(command)?);
@@ -151,6 +158,9 @@ fn read_env_file(path: &Path) -> Result<Vec<(String, String)>, String> {
     let source = text::read(path).map_err(|error| format!("can't read {name}: {error}"))?;
     // dotenvy's own error quotes the line, secret and all.
     let malformed = |index: usize| format!("entry {} of {name} is not NAME=value", index + 1);
+    // It would also read the `$b` of a password `a$b` as a variable, so it gets to see no `$`.
+    let source = source.replace("\\$", "$").replace('$', "\0");
     let entries = dotenvy::from_read_iter(source.as_bytes()).enumerate();
-    entries.map(|(index, entry)| entry.map_err(|_| malformed(index))).collect()
+    let restore = |(name, value): (String, String)| (name, value.replace('\0', "$"));
+    entries.map(|(index, entry)| entry.map(restore).map_err(|_| malformed(index))).collect()
 }

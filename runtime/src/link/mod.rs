@@ -6,7 +6,7 @@ mod handler;
 mod session;
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -41,6 +41,7 @@ pub struct Link {
     #[cfg(feature = "http")]
     pub bearer: crate::transport::http::Bearer,
     config: OnceLock<ServerConfig>,
+    resolved: Once,
     state: Mutex<State>,
     /// Held while connecting, so that calls which arrive meanwhile share the result.
     connecting: tokio::sync::Mutex<()>,
@@ -51,6 +52,8 @@ pub struct Link {
 struct State {
     /// More than one only for a client that is used from several single-threaded runtimes.
     sessions: Vec<Arc<Session>>,
+    /// Every session that a call may still hold, for `close` to end.
+    started: Vec<Weak<Session>>,
     lifecycle: Option<Lifecycle>,
     breaker: Breaker,
     failed_connect: Option<(Instant, Error)>,
@@ -72,6 +75,7 @@ impl Link {
             secrets: Secrets::default(),
             #[cfg(feature = "http")]
             bearer: Arc::default(),
+            resolved: Once::new(),
             state: Mutex::default(),
             connecting: tokio::sync::Mutex::new(()),
             closed: CancellationToken::new(),
@@ -128,6 +132,8 @@ impl Link {
                 state.lifecycle = Some(session.lifecycle());
                 state.breaker.connected();
                 state.sessions.push(Arc::clone(&session));
+                state.started.retain(|earlier| earlier.strong_count() > 0);
+                state.started.push(Arc::downgrade(&session));
                 Ok(session)
             }
             Err(error) => {
@@ -154,6 +160,12 @@ impl Link {
         }
     }
 
+    /// The secrets, even if no connection has expanded the config yet.
+    pub fn all_secrets(&self) -> &Secrets {
+        self.resolved.call_once(|| drop(self.config().map(|config| config.resolve(&self.secrets))));
+        &self.secrets
+    }
+
     pub fn is_closed(&self) -> bool {
         self.closed.is_cancelled()
     }
@@ -164,7 +176,7 @@ impl Link {
 
     pub async fn close(&self, grace: Option<Duration>) {
         self.closed.cancel();
-        let sessions = self.state.lock().sessions.clone();
+        let sessions: Vec<_> = self.state.lock().started.iter().filter_map(Weak::upgrade).collect();
         for session in sessions {
             session.close(grace).await;
         }

@@ -10,8 +10,8 @@ use rmcp::service::{PeerRequestOptions, RequestHandle, RunningService};
 use rmcp::{Peer, RoleClient, ServiceError};
 use serde_json::Value;
 use tokio::runtime::{Handle, RuntimeFlavor};
-use tokio::task::JoinHandle;
 use tokio::time::{sleep_until, timeout};
+use tokio_util::task::TaskTracker;
 
 use super::handler::Handler;
 use crate::call::Clock;
@@ -19,7 +19,7 @@ use crate::config::Lifecycle;
 use crate::reply::RawReply;
 use crate::transport::process::Process;
 use crate::transport::stdio::Writer;
-use crate::transport::{Exchange, Request, Switchboard};
+use crate::transport::{Exchange, Switchboard};
 use crate::{Error, ErrorKind};
 
 /// How long a caller waits for a courtesy to the server, such as a cancellation, to go out.
@@ -33,10 +33,12 @@ pub struct Session {
     service: tokio::sync::Mutex<RunningService<RoleClient, Handler>>,
     child: Option<Child>,
     broken: AtomicBool,
+    /// Cancellations on their way out.
+    courtesies: TaskTracker,
     #[cfg(feature = "drift")]
-    pub drift: tokio::sync::OnceCell<Vec<mcp_bindgen_schema::drift::Change>>,
+    pub drift: crate::drift::Verdict,
     #[cfg(feature = "agent")]
-    pub subscription: tokio::sync::OnceCell<Option<rmcp::service::Subscription>>,
+    pub subscribed: Arc<AtomicBool>,
 }
 
 pub struct Child {
@@ -70,10 +72,11 @@ impl Session {
             service: tokio::sync::Mutex::new(service),
             child,
             broken: AtomicBool::new(false),
+            courtesies: TaskTracker::new(),
             #[cfg(feature = "drift")]
-            drift: tokio::sync::OnceCell::new(),
+            drift: Default::default(),
             #[cfg(feature = "agent")]
-            subscription: tokio::sync::OnceCell::new(),
+            subscribed: Arc::default(),
         }
     }
 
@@ -106,7 +109,19 @@ impl Session {
         info.and_then(|info| serde_json::to_value(&info.capabilities).ok()).unwrap_or_default()
     }
 
+    /// Sends something that nobody waits for, except [`Session::close`].
+    pub fn send_later(&self, courtesy: impl Future<Output: Send> + Send + 'static) {
+        self.courtesies.spawn_on(courtesy, &self.runtime);
+    }
+
+    /// Gives what [`Session::send_later`] was given a moment to go out.
+    pub async fn flush(&self) {
+        self.courtesies.close();
+        _ = timeout(COURTESY, self.courtesies.wait()).await;
+    }
+
     pub async fn close(&self, grace: Option<Duration>) {
+        self.flush().await;
         let mut service = self.service.lock().await;
         match &self.child {
             Some(child) => {
@@ -124,10 +139,12 @@ impl Session {
         exchange: &Arc<Exchange>,
         clock: &mut Clock<'_>,
     ) -> Result<RawReply, Error> {
-        let Request { method, params, .. } = &*exchange.request;
+        let request = &exchange.request;
         // rmcp reads the parameters only to make HTTP headers of them.
-        let mut stand_in =
-            CustomRequest::new(*method, self.child.is_none().then(|| params.clone()));
+        let mut stand_in = CustomRequest::new(
+            request.method,
+            self.child.is_none().then(|| request.named_params()),
+        );
         stand_in.extensions.insert(Arc::clone(exchange));
         let request = ClientRequest::CustomRequest(stand_in);
 
@@ -151,9 +168,8 @@ impl Session {
                     alarm.as_mut().reset(clock.deadline());
                 }
                 () = &mut alarm => {
-                    if let Some(cancelled) = flight.cancel("timed out") {
-                        _ = timeout(COURTESY, cancelled).await;
-                    }
+                    flight.cancel("timed out");
+                    Box::pin(self.flush()).await;
                     return exchange.take_answer().unwrap_or_else(|| Err(clock.expired(exchange.withdraw())));
                 }
             }
@@ -200,9 +216,10 @@ impl InFlight<'_> {
         Some(handle)
     }
 
-    fn cancel(&mut self, reason: &str) -> Option<JoinHandle<Result<(), ServiceError>>> {
-        let handle = self.land()?;
-        Some(self.session.runtime.spawn(handle.cancel(Some(reason.to_owned()))))
+    fn cancel(&mut self, reason: &str) {
+        if let Some(handle) = self.land() {
+            self.session.send_later(handle.cancel(Some(reason.to_owned())));
+        }
     }
 }
 

@@ -17,6 +17,7 @@ use crate::{BoxError, Client, Error, ErrorKind};
 
 /// A server that asks for ever more scopes doesn't get to send the user round for ever.
 const MAX_LOGINS: u32 = 3;
+const MAX_RENEWALS: u32 = 2;
 
 /// An HTTP 401, or a 403 for want of a scope.
 #[derive(Clone, Default)]
@@ -44,7 +45,8 @@ impl Challenge {
 /// What one call has tried so far.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tries {
-    renewed: bool,
+    /// The first may only find the token that another process got, and that can have expired.
+    renewals: u32,
     logins: u32,
 }
 
@@ -130,10 +132,13 @@ pub(crate) async fn recover(
     }
     let store = Store::of(&remote)?;
 
-    if !challenge.wants_scope && !std::mem::replace(&mut tries.renewed, true) {
+    store.load()?.inspect(|login| note_secrets(&client.link, login));
+
+    if !challenge.wants_scope && tries.renewals < MAX_RENEWALS {
         // Spawned, because a refresh that is dropped half way loses the only good refresh token.
         let renewal = tokio::spawn(renew(Arc::clone(&remote), store.clone(), challenge.clone()));
-        if let Some(login) = renewal.await.map_err(unauthorized)?? {
+        if let Some((login, fresh)) = renewal.await.map_err(unauthorized)?? {
+            tries.renewals = if fresh { MAX_RENEWALS } else { tries.renewals + 1 };
             adopt(&client.link, &login);
             return Ok(());
         }
@@ -165,17 +170,17 @@ pub(crate) async fn recover(
     Ok(())
 }
 
-/// A new token that needs no person. The lock is held from the read to the write, since two
+/// Another token that needs no person, and whether it was issued just now. The lock is held from the read to the write, since two
 /// refreshes with one token make a server revoke them all.
 async fn renew(
     remote: Arc<Remote>,
     store: Store,
     challenge: Challenge,
-) -> Result<Option<store::Login>, Error> {
+) -> Result<Option<(store::Login, bool)>, Error> {
     let locked = store.lock().await?;
     let renewed = match store.load()? {
         Some(login) if login.access_token() != challenge.token.as_deref() => {
-            return Ok(Some(login));
+            return Ok(Some((login, false)));
         }
         previous if remote.oauth.client_credentials => {
             Some(Flows::discover(&remote, challenge, previous).await?.client_credentials().await?)
@@ -186,13 +191,19 @@ async fn renew(
         _ => None,
     };
     renewed.as_ref().map(|login| locked.save(login)).transpose()?;
-    Ok(renewed)
+    Ok(renewed.map(|login| (login, true)))
 }
 
 fn adopt(link: &Link, login: &store::Login) {
-    if let Some(token) = login.access_token() {
-        link.secrets.add("token", token);
-        *link.bearer.lock() = Some(token.to_owned());
+    note_secrets(link, login);
+    *link.bearer.lock() = login.access_token().map(str::to_owned);
+}
+
+fn note_secrets(link: &Link, login: &store::Login) {
+    let tokens =
+        ["access_token", "refresh_token", "id_token"].map(|key| login.tokens[key].as_str());
+    for secret in tokens.into_iter().chain([login.client_secret.as_deref()]).flatten() {
+        link.secrets.add("token", secret);
     }
 }
 

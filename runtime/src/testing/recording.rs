@@ -64,7 +64,7 @@ fn read(path: &Path) -> io::Result<Vec<Entry>> {
 }
 
 fn params(request: &Request) -> Value {
-    let mut params = request.params.clone();
+    let mut params = request.named_params();
     if request.arguments.is_some() {
         params["arguments"] = request.arguments_value();
     }

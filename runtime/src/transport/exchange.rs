@@ -16,7 +16,7 @@ use crate::{Error, Outcome, Progress};
 #[derive(Clone)]
 pub struct Request {
     pub method: &'static str,
-    /// The parameters other than `arguments`.
+    /// The parameters other than `arguments` and a tool's name.
     pub params: Value,
     /// Serialised once, however often they are sent.
     pub arguments: Option<Arc<Box<RawValue>>>,
@@ -47,6 +47,19 @@ impl Request {
 
     pub fn is_tool_call(&self) -> bool {
         self.method == "tools/call"
+    }
+
+    pub fn tool(&self) -> Option<&str> {
+        self.is_tool_call().then_some(&self.callee.name)
+    }
+
+    /// Every parameter but `arguments`.
+    pub fn named_params(&self) -> Value {
+        let mut params = self.params.clone();
+        if let Some(tool) = self.tool() {
+            params["name"] = tool.into();
+        }
+        params
     }
 
     pub fn arguments_value(&self) -> Value {

@@ -8,6 +8,7 @@ mod envelope;
 mod exchange;
 #[cfg(feature = "http")]
 pub mod http;
+mod outline;
 pub mod patience;
 pub mod process;
 pub mod stdio;

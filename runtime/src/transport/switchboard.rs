@@ -6,22 +6,22 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, NumberOrString, RequestMetaObject,
-    ServerJsonRpcMessage, ServerResult,
+    ClientJsonRpcMessage, ClientRequest, ErrorData, JsonRpcMessage, NumberOrString,
+    RequestMetaObject, ServerJsonRpcMessage,
 };
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::envelope::Envelope;
+use super::outline::Outline;
 use super::{Event, Exchange};
 use crate::reply::RawReply;
 use crate::{Error, ErrorKind, Progress};
 
 pub struct Switchboard {
     pending: Mutex<HashMap<i64, Pending>>,
-    /// How many times the server has said that its tools changed.
-    pub tool_changes: AtomicU64,
+    tool_changes: AtomicU64,
     pub message_limit: usize,
 }
 
@@ -51,6 +51,8 @@ struct WireParams<'a> {
     #[serde(flatten)]
     others: &'a Value,
     #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     arguments: Option<&'a RawValue>,
     #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
     meta: Option<&'a RequestMetaObject>,
@@ -75,7 +77,8 @@ impl Switchboard {
             let request = &exchange.request;
             let meta = custom.extensions.get::<RequestMetaObject>();
             let arguments = request.arguments.as_deref().map(|raw| &**raw);
-            let params = WireParams { others: &request.params, arguments, meta };
+            let params =
+                WireParams { others: &request.params, name: request.tool(), arguments, meta };
             out.reserve(arguments.map_or(0, |raw| raw.get().len()) + 512);
             let wire = WireRequest { jsonrpc: "2.0", id, method: request.method, params };
             serde_json::to_writer(out, &wire)?;
@@ -88,6 +91,16 @@ impl Switchboard {
             return Ok(Some(Tracked { id, exchange: Arc::clone(exchange) }));
         }
         serde_json::to_writer(out, message).map(|()| None)
+    }
+
+    pub fn tools_may_have_changed(&self) {
+        self.tool_changes.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// A listing holds for as long as this stays the same.
+    #[cfg(any(feature = "agent", feature = "drift"))]
+    pub fn tools_version(&self) -> u64 {
+        self.tool_changes.load(Ordering::Relaxed)
     }
 
     /// Stops waiting for a reply.
@@ -110,13 +123,19 @@ impl Switchboard {
         in_answer_to: Option<i64>,
     ) -> Option<ServerJsonRpcMessage> {
         let mut envelope = Envelope::scan(&message);
+        if envelope.flaw.is_some() && envelope.result.is_some() {
+            // The id may come after the flaw.
+            let mut outline = Outline::default();
+            outline.feed(message.as_bytes());
+            envelope = Envelope { flaw: envelope.flaw, ..Envelope::scan(&outline.text()) };
+        }
         if !envelope.is_json_rpc && in_answer_to.is_none() {
             return self.salvage(&message);
         }
         match envelope.method.as_deref() {
             Some("notifications/progress") => self.progress(&message[envelope.params?]),
             Some("notifications/tools/list_changed") => {
-                self.tool_changes.fetch_add(1, Ordering::Relaxed);
+                self.tools_may_have_changed();
             }
             // A server's log may hold secrets, and rmcp would trace it.
             Some("notifications/message") => {}
@@ -189,8 +208,9 @@ impl Switchboard {
     }
 }
 
+/// Only wakes the caller. It is an error because rmcp reads one far faster than any result.
 fn stand_in(id: i64) -> ServerJsonRpcMessage {
-    JsonRpcMessage::response(ServerResult::empty(()), NumberOrString::Number(id))
+    JsonRpcMessage::error(ErrorData::internal_error("", None), Some(NumberOrString::Number(id)))
 }
 
 fn rpc_error(json: &str) -> Error {

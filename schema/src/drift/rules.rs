@@ -28,6 +28,13 @@ pub fn compare(old: &Notes, new: &Notes) -> Vec<RuleChange> {
         changes.push(RuleChange { stricter, what });
     }
 
+    for field in new.sometimes_required.symmetric_difference(&old.sometimes_required) {
+        let stricter = new.sometimes_required.contains(field);
+        let what =
+            format!("{} requires {field:?}", if stricter { "now sometimes" } else { "no longer" });
+        changes.push(RuleChange { stricter, what });
+    }
+
     let sets = |notes: &Notes| -> BTreeSet<BTreeSet<String>> {
         notes.requires_one_of.iter().map(|set| set.iter().cloned().collect()).collect()
     };
@@ -52,7 +59,16 @@ fn is_stricter(keyword: &str, old: &Notes, is: &Value) -> bool {
         "minLength" | "minItems" | "minProperties" => *is == 0 || lower(keyword),
         "exclusiveMinimum" => lower(keyword),
         "maxLength" | "maxItems" | "maxProperties" | "exclusiveMaximum" => higher(keyword),
-        "multipleOf" => both(keyword).is_some_and(|(was, is)| was % is == 0.0),
+        "multipleOf" => {
+            both(keyword).is_some_and(|(was, is)| (was / is - (was / is).round()).abs() < 1e-9)
+        }
+        "format" => {
+            was(keyword)
+                .and_then(integer_range)
+                .zip(integer_range(is))
+                .is_some_and(|(was, is)| is.0 <= was.0 && was.1 <= is.1)
+                || was(keyword).is_some_and(|was| was == "float" && is == "double")
+        }
         _ => was(keyword).is_some_and(|was| covers(is, was)),
     };
     !as_loose
@@ -64,4 +80,19 @@ fn covers(outer: &Value, inner: &Value) -> bool {
         (Value::Array(outer), Value::Array(inner)) => inner.iter().all(|v| outer.contains(v)),
         _ => outer == inner,
     }
+}
+
+/// The bounds that a format such as `uint32` stands for.
+fn integer_range(format: &Value) -> Option<(i128, i128)> {
+    let (sign, bits) = format.as_str()?.split_once("int")?;
+    let bits = if bits.is_empty() {
+        64
+    } else {
+        bits.parse().ok().filter(|bits| (1..=64).contains(bits))?
+    };
+    Some(if sign == "u" {
+        (0, (1 << bits) - 1)
+    } else {
+        (-(1 << (bits - 1)), (1 << (bits - 1)) - 1)
+    })
 }

@@ -52,7 +52,14 @@ impl<'a> Walk<'a> {
             (false, true) if old.kind != Kind::Any => self.wider(path, "can now be null"),
             _ => {}
         }
-        self.kind(path, &old.kind, &new.kind);
+        // Where only one side is a union, the other's rules belong beside one of its branches.
+        let is_union = |document: &Document, shape: &Shape| {
+            matches!(document.resolve(&shape.kind), Kind::Union(_))
+        };
+        if is_union(self.old, old) == is_union(self.new, new) {
+            self.rules(path, &old.notes, &new.notes);
+        }
+        self.kind(path, old, new);
     }
 
     fn notes(&mut self, path: &str, old: &Notes, new: &Notes) {
@@ -71,13 +78,16 @@ impl<'a> Walk<'a> {
             let when = if new.deprecated { "now" } else { "no longer" };
             self.report(false, path, &format!("is {when} deprecated"));
         }
+    }
+
+    fn rules(&mut self, path: &str, old: &Notes, new: &Notes) {
         for rule in rules::compare(old, new) {
             self.report(rule.stricter && self.side == Side::Input, path, &rule.what);
         }
     }
 
-    fn kind(&mut self, path: &str, old: &'a Kind, new: &'a Kind) {
-        let (old, new) = (self.old.resolve(old), self.new.resolve(new));
+    fn kind(&mut self, path: &str, was: &'a Shape, is: &'a Shape) {
+        let (old, new) = (self.old.resolve(&was.kind), self.new.resolve(&is.kind));
         if !self.seen.insert((old, new)) {
             return;
         }
@@ -95,7 +105,10 @@ impl<'a> Walk<'a> {
             (Kind::Any, Kind::Any) | (Kind::Never, Kind::Never) => {}
             (Kind::Any, _) | (_, Kind::Never) => self.narrower(path, &retyped()),
             (_, Kind::Any) | (Kind::Never, _) => self.wider(path, &retyped()),
-            (Kind::Union(_), _) | (_, Kind::Union(_)) => self.union(path, old, new),
+            (Kind::Union(_), _) | (_, Kind::Union(_)) => self.union(path, was, is),
+            (Kind::Map(values), Kind::Object(_)) if values.kind == Kind::Any => {
+                self.narrower(path, &retyped())
+            }
             (Kind::Number, Kind::Integer) | (Kind::String, Kind::Enum(_)) => {
                 self.narrower(path, &retyped());
             }
@@ -141,13 +154,18 @@ impl<'a> Walk<'a> {
         for value in was.difference(&is) {
             self.narrower(path, &format!("can no longer be {value:?}"));
         }
+        for choice in
+            new.iter().filter(|choice| was.contains(&*choice.value) && !old.contains(choice))
+        {
+            self.report(false, path, &format!("has another description of {:?}", choice.value));
+        }
         for value in is.difference(&was) {
             self.report(false, path, &format!("can now be {value:?}"));
         }
     }
 
     /// Pairs each branch that may be sent with the closest one that may be received.
-    fn union(&mut self, path: &str, old: &'a Kind, new: &'a Kind) {
+    fn union(&mut self, path: &str, old: &'a Shape, new: &'a Shape) {
         let (was, is) = (branches(self.old, old), branches(self.new, new));
         let likeness = |o: usize, n: usize| likeness((self.old, was[o].0), (self.new, is[n].0));
         let pairs: Vec<(usize, usize)> = match self.side {
@@ -159,10 +177,11 @@ impl<'a> Walk<'a> {
                 .collect(),
         };
         for &(o, n) in &pairs {
-            if let (Some(old), Some(new)) = (was[o].1, is[n].1) {
-                self.notes(path, old, new);
+            if was.len() > 1 && is.len() > 1 {
+                self.notes(path, &was[o].1.notes, &is[n].1.notes);
             }
-            self.kind(path, was[o].0, is[n].0);
+            self.rules(path, &was[o].1.notes, &is[n].1.notes);
+            self.kind(path, was[o].1, is[n].1);
         }
         for o in (0..was.len()).filter(|&o| pairs.iter().all(|pair| pair.0 != o)) {
             self.narrower(path, &format!("can no longer be {}", describe(was[o].0)));
@@ -175,12 +194,12 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn branches<'a>(document: &'a Document, kind: &'a Kind) -> Vec<(&'a Kind, Option<&'a Notes>)> {
-    match kind {
+fn branches<'a>(document: &'a Document, shape: &'a Shape) -> Vec<(&'a Kind, &'a Shape)> {
+    match document.resolve(&shape.kind) {
         Kind::Union(all) => {
-            all.iter().map(|b| (document.resolve(&b.kind), Some(&b.notes))).collect()
+            all.iter().map(|branch| (document.resolve(&branch.kind), branch)).collect()
         }
-        other => vec![(other, None)],
+        other => vec![(other, shape)],
     }
 }
 

@@ -16,6 +16,8 @@ pub struct Conjunction<'a> {
     pub types: Types,
     /// A wrapper or a flag has added null, whatever the types inside it are.
     pub null_added: bool,
+    /// A reference led nowhere, so an object may have fields that nothing here names.
+    pub incomplete: bool,
     /// The schemas that have properties, items or literals.
     pub parts: Vec<&'a Value>,
     /// The `anyOf` and `oneOf` lists that a branch has yet to be picked from.
@@ -35,6 +37,7 @@ impl Default for Conjunction<'_> {
         Self {
             types: Types::ALL,
             null_added: false,
+            incomplete: false,
             parts: Vec::new(),
             undecided: Vec::new(),
             decided: Vec::new(),
@@ -114,7 +117,10 @@ impl<'a> Reader<'a> {
         if let Some(reference) = refs::reference_in(schema) {
             match self.links.target_of(schema) {
                 Some(target) => self.add(all, target, trail),
-                None => self.warn(schema, &format!("{reference:?} is not in this schema")),
+                None => {
+                    all.incomplete = true;
+                    self.warn(schema, &format!("{reference:?} is not in this schema"));
+                }
             }
         }
         for member in schema["allOf"].as_array().into_iter().flatten() {

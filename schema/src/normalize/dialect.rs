@@ -186,6 +186,17 @@ pub fn add_notes(schema: &Value, notes: &mut Notes) {
             "title" if notes.title.is_none() => notes.title = text(value),
             "description" if notes.description.is_none() => notes.description = text(value),
             "default" if notes.default.is_none() => notes.default = Some(value.clone()),
+            "propertyNames" if value["enum"].is_array() => {
+                notes.constraints.entry("keys").or_insert_with(|| value["enum"].clone());
+            }
+            "then" | "else" => notes.sometimes_required.extend(required(value).map(str::to_owned)),
+            "dependentRequired" | "dependencies" => {
+                let lists =
+                    value.as_object().into_iter().flatten().filter_map(|(_, list)| list.as_array());
+                notes
+                    .sometimes_required
+                    .extend(lists.flatten().filter_map(Value::as_str).map(str::to_owned));
+            }
             "deprecated" => notes.deprecated |= *value == true,
             // Draft 4 makes a bound exclusive with a flag beside it.
             "exclusiveMinimum" | "exclusiveMaximum" if value.is_boolean() => {}

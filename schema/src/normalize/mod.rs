@@ -41,11 +41,19 @@ pub fn arguments(schema: &Value) -> Document {
         Kind::Object(_) => return document,
         Kind::Union(branches) => unions::join_objects(&document, branches),
         // `{"type": "object"}` at the root means "no arguments", not "any arguments".
-        Kind::Map(values) if values.kind != Kind::Any || dialect::invites_other_keys(schema) => {
+        Kind::Map(values) if values.kind != Kind::Any || invites_arguments(schema) => {
             Object { rest: Rest::Open(values.clone()), ..Object::default() }
+        }
+        Kind::Any if !document.warnings.is_empty() => {
+            Object { rest: Rest::Open(Box::default()), ..Object::default() }
         }
         _ => Object::default(),
     };
     document.root = Shape { kind: Kind::Object(object), ..document.root };
     document
+}
+
+fn invites_arguments(schema: &Value) -> bool {
+    let all = reader::Reader::new(schema).gather([schema]);
+    all.incomplete || all.parts.iter().any(|part| dialect::invites_other_keys(part))
 }

@@ -36,7 +36,8 @@ impl<'a> Reader<'a> {
             .collect();
         let closed = all.parts.iter().any(|part| dialect::other_keys(part) == Some(&false.into()));
         // Where no key is described, the caller is expected to bring them.
-        let rest = rest.or_else(|| (declared.is_empty() && !closed).then(Shape::default));
+        let rest = rest
+            .or_else(|| (declared.is_empty() && !closed || all.incomplete).then(Shape::default));
         for name in required.iter().chain(all.notes.requires_one_of.iter().flatten()) {
             fields.entry(name.clone()).or_insert_with(|| rest.clone().unwrap_or_default());
         }

@@ -52,7 +52,7 @@ pub fn generated_crate() {
 
         let name = catalog.file_stem().unwrap().display();
         let [time] =
-            side_by_side(5, || rebuild(&theirs, "typified"), || rebuild(&ours, "generated"));
+            side_by_side(3, || rebuild(&theirs, "typified"), || rebuild(&ours, "generated"));
         row(&format!("Building the crate: {name}"), time, seconds);
         let size = |project: &Scratch, folder| {
             project.tree(folder).values().map(String::len).sum::<usize>() as f64

@@ -9,7 +9,7 @@ use crate::myself;
 use crate::table::{bytes, rate, row, seconds, side_by_side};
 use crate::worker::{Job, Through};
 
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 7;
 
 /// CPU time and wall time for each call, and peak memory.
 fn compare(ours: &Job) -> [(f64, f64); 3] {
@@ -35,14 +35,14 @@ pub fn stdio() {
         ),
         ("64 tiny calls at once", Job { at_once: 64, ..job("rows:0", 200) }),
         ("10 KB results", job("rows:10000", 1000)),
-        ("1 MB results", job("rows:1000000", 15)),
-        ("1 MB results, with a text copy", job("copied:1000000", 15)),
-        ("1 MB results, all unions", job("events:1000000", 15)),
-        ("1 MB of arguments", Job { argument_bytes: 1_000_000, ..job("rows:0", 15) }),
+        ("1 MB results", job("rows:1000000", 10)),
+        ("1 MB results, with a text copy", job("copied:1000000", 10)),
+        ("1 MB results, all unions", job("events:1000000", 10)),
+        ("1 MB of arguments", Job { argument_bytes: 1_000_000, ..job("rows:0", 10) }),
         ("tiny blocking calls", Job { through: Through::Blocking, ..job("rows:0", 5000) }),
-        ("1 MB results, blocking", Job { through: Through::Blocking, ..job("rows:1000000", 15) }),
+        ("1 MB results, blocking", Job { through: Through::Blocking, ..job("rows:1000000", 10) }),
         ("tiny toolbox calls", Job { through: Through::Toolbox, ..job("rows:0", 5000) }),
-        ("1 MB results, toolbox", Job { through: Through::Toolbox, ..job("rows:1000000", 15) }),
+        ("1 MB results, toolbox", Job { through: Through::Toolbox, ..job("rows:1000000", 10) }),
     ];
     for (name, job) in jobs {
         row(&format!("stdio CPU a call: {name}"), compare(&job)[0], seconds);
@@ -53,7 +53,7 @@ pub fn stdio() {
 }
 
 pub fn http() {
-    for (size, payload, batches) in [("tiny", "rows:0", 1000), ("1 MB", "rows:1000000", 15)] {
+    for (size, payload, batches) in [("tiny", "rows:0", 1000), ("1 MB", "rows:1000000", 10)] {
         for framing in ["json", "sse"] {
             let mut server = Command::new(myself())
                 .args(["serve-http", payload, framing])

@@ -95,3 +95,34 @@ fn import_reads_all_nine_clients_and_writes_no_secret() {
     assert!(!(imported.stdout + &imported.stderr + &project.read(".mcp.json")).contains("hunter2"));
     assert_eq!(project.cli(&["import"]).ok(), "found no servers to add\n");
 }
+
+#[test]
+fn secrets_are_found_in_every_kind_of_connection_string() {
+    let args = [
+        r#"{"apiKey": "hunter2", "n": 1}"#,
+        "root:hunter2@tcp(db:3306)/app",
+        "postgresql://app:a?hunter2@db/app",
+        "hunter2XUtnFEMI/K7MDENG/bPxRfiCY",
+        "--header",
+        "X-Sig:hunter2/Zz",
+    ];
+    let harmless = [
+        "@scope/server@1.2.3",
+        "ghcr.io/acme/server:1",
+        "http://localhost:3000/a@b",
+        "src/main",
+        "git@host:repo",
+    ];
+    let env = json!({ "DATABASE_URL": "sqlserver://db:1433;user=sa;password=hunter2" });
+    let project = Scratch::default();
+    let theirs = json!({ "a": { "command": "a", "args": args, "env": env }, "b": { "command": "b", "args": harmless } });
+    project.write(".cursor/mcp.json", json!({ "mcpServers": theirs }).to_string());
+    project.cli(&["import"]).ok();
+    assert!(!project.read(".mcp.json").contains("hunter2"), "{}", project.read(".mcp.json"));
+    assert_eq!(servers(&project)["b"], theirs["b"]);
+
+    for (name, variable) in [("one", "${API_KEY}"), ("two", "${API_KEY_2}")] {
+        project.cli(&["add", name, "--env", &format!("API_KEY={name}"), "--", "x"]).ok();
+        assert_eq!(servers(&project)[name]["env"]["API_KEY"], variable);
+    }
+}

@@ -74,6 +74,32 @@ fn each_kind_of_change_in_both_directions_for_inputs_and_outputs() {
             "\"a[].b.*\"",
             [b, b, b, b],
         ),
+        (json!({ "format": "uint32" }), json!({ "format": "int64" }), "has format", [h, h, b, h]),
+        (
+            json!({ "multipleOf": 0.1 }),
+            json!({ "multipleOf": 0.01 }),
+            "has multipleOf",
+            [h, h, b, h],
+        ),
+        (of("object"), object(&["x"], &[]), "is now an object", [b, h, b, b]),
+        (
+            json!({}),
+            json!({ "dependentRequired": { "x": ["y"] } }),
+            "now sometimes requires \"y\"",
+            [b, h, h, h],
+        ),
+        (
+            json!({ "type": "string", "maxLength": 9 }),
+            json!({ "anyOf": [{ "type": "string", "maxLength": 5 }, of("integer")] }),
+            "has maxLength 5",
+            [b, b, b, h],
+        ),
+        (
+            json!({ "oneOf": [{ "const": "x", "title": "1" }, { "const": "y" }] }),
+            json!({ "enum": ["x", "y"] }),
+            "description of \"x\"",
+            [h, h, h, h],
+        ),
         (json!({ "default": 1 }), json!({ "default": 2 }), "now defaults to 2", [h, h, h, h]),
         (
             json!({ "description": "x" }),

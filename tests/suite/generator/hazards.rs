@@ -51,7 +51,8 @@ fn a_bad_reference_costs_one_field_and_a_warning() {
     let warnings = bind(&fixture("references")).warnings;
     assert_has(&warnings[0], &["s.dangling", "/inputSchema/properties/palette", "#/$defs/Missing"]);
     assert_has(&warnings[1], &["s.remote", "schemas.invalid"]);
-    assert_eq!(warnings.len(), 2);
+    assert_eq!(warnings.len(), 3);
+    sends(references::UnknownRoot::new().extra("a", 1), json!({ "a": 1 }));
 }
 
 #[test]
@@ -80,8 +81,9 @@ fn references_resolve_wherever_they_point() {
 
 #[test]
 fn one_tools_output_is_anothers_input() {
-    let point: references::get_point::Point = serde_json::from_str(r#"{"x": 5.0}"#).unwrap();
-    sends(references::PutPoint::new(point), json!({ "at": { "x": 5 } }));
+    let point: references::get_point::Point =
+        serde_json::from_str(r#"{"x": 5.0, "unit": "em"}"#).unwrap();
+    sends(references::PutPoint::new(point), json!({ "at": { "x": 5, "unit": "em" } }));
 }
 
 #[tokio::test]

@@ -93,3 +93,44 @@ fn a_name_that_is_listed_twice_binds_the_first() {
     assert_has(&files(&server)["t"], &["First."]);
     assert_eq!(server.warnings, ["s: tool \"t\" is listed twice; the first counts"]);
 }
+
+#[test]
+fn parameters_keep_their_places_when_a_type_gains_or_loses_a_user() {
+    let pair = |order: [&str; 2]| json!({ "properties": { "src": { "type": "string" }, "dst": { "type": "string" } }, "required": order });
+    let shared = |name: &str, order| {
+        let schema = json!({ "properties": { "m": { "$ref": "#/$defs/Move" } }, "$defs": { "Move": pair(order) } });
+        json!({ "name": name, "description": order[0], "inputSchema": schema })
+    };
+    let repeated = |sides: &[&str], order| {
+        let sides: Value = sides
+            .iter()
+            .map(|side| (*side, json!({ "properties": { "move": pair(order) } })))
+            .collect();
+        json!({ "name": "c", "inputSchema": { "properties": sides } })
+    };
+    let (was, is) = (["src", "dst"], ["dst", "src"]);
+    let earlier = lock(&json!([
+        shared("a", was),
+        shared("b", was),
+        shared("kept", was),
+        repeated(&["to"], was)
+    ]));
+    let mut later = lock(&json!([
+        shared("a", is),
+        shared("b", is),
+        shared("kept", was),
+        repeated(&["from", "to"], is)
+    ]));
+    let (after, before) = project("").unwrap().relock(&mut later, Some(&earlier)).unwrap();
+    assert_eq!(api_changes(&before.unwrap(), &after), []);
+
+    let filtered = project("[servers.s]\nonly = ['b']").unwrap();
+    let mut again =
+        lock(&json!(later.catalog.tools.iter().map(|tool| tool.json()).collect::<Vec<_>>()));
+    let (only_b, _) = filtered.relock(&mut again, Some(&later)).unwrap();
+    assert_has(&files(&only_b)["b"], &["new(src: impl Into<String>, dst:"]);
+    assert_has(
+        &files(&project("").unwrap().bind(&again).unwrap())["c"],
+        &["new(src: impl Into<String>, dst:"],
+    );
+}

@@ -46,7 +46,7 @@ fn variables_and_paths_count_from_the_project() {
         "$${A} ${1} $A"
     ]);
     project.servers(json!({ "s": { "command": "./bin/server", "args": args, "cwd": "work", "envFile": ".env", "env": { "B": "entry" } } }));
-    project.write(".env", "\u{feff}B=file\r\n# note\r\nC=\"two words\"\r\n");
+    project.write(".env", "\u{feff}B=file\r\n# note\r\nC=\"two $words\"\r\n");
     project.write("work/deep/.keep", "");
     project.write("bin/.keep", "");
     std::os::unix::fs::symlink(binary("mock-server"), project.path("bin/server")).unwrap();
@@ -61,7 +61,7 @@ fn variables_and_paths_count_from_the_project() {
     );
     assert_eq!(
         [&seen["cwd"], &seen["env"]["B"], &seen["env"]["C"]],
-        [&json!(project.path("work")), &json!("entry"), &json!("two words")]
+        [&json!(project.path("work")), &json!("entry"), &json!("two $words")]
     );
     assert_has(launch(&project, "s", &[]).exits(2).stderr, &["the variable A is not set"]);
 }

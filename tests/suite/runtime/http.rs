@@ -196,3 +196,27 @@ async fn an_unreachable_url_says_so() {
     let error = failure(client.call_json("t", ()).await, ErrorKind::Connect, Outcome::NotSent);
     assert_has(error, &["can't reach", &origin, "check the URL"]);
 }
+
+#[tokio::test]
+async fn a_tools_own_404_is_no_expired_session() {
+    let server = Http::start(|r| {
+        r.is("tools/call")
+            .then(|| r.error(StatusCode::NOT_FOUND, -32603, "no such browser session"))
+    })
+    .await;
+    failure(server.client(json!({})).call_json("write", ()).await, ErrorKind::Rpc, Outcome::Ran);
+    assert_eq!(server.got("tools/call").len(), 1);
+}
+
+#[tokio::test]
+async fn a_restarted_server_gets_a_new_session_and_a_new_listing() {
+    let server = Http::start(|request| {
+        let error = json!({ "jsonrpc": "2.0", "id": null, "error": { "code": -32000, "message": "Server not initialized" } });
+        (request.is("tools/call") && request.turn == 0).then(|| (StatusCode::BAD_REQUEST, axum::Json(error)).into_response())
+    })
+    .await;
+    let toolbox = mcp_bindgen_runtime::agent::Toolbox::new().with_server(server.client(json!({})));
+    toolbox.call("mcp__web__echo", ()).await.unwrap();
+    toolbox.inventory().await;
+    assert_eq!(server.got("tools/list").last().unwrap().header("mcp-session-id"), "s1");
+}

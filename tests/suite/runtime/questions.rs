@@ -124,7 +124,8 @@ async fn a_task_is_cancelled_when_its_call_is_dropped_or_times_out() {
         ErrorKind::Timeout,
         Outcome::Unknown,
     );
-    until("it is cancelled", || mock.got("tasks/cancel").len() == 2).await;
+    client.close().await;
+    assert_eq!(mock.got("tasks/cancel").len(), 2);
     assert_eq!(mock.got("tasks/cancel")[0]["params"]["taskId"], "k");
 }
 

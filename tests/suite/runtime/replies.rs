@@ -96,6 +96,9 @@ async fn a_malformed_reply_fails_its_call_without_a_wait() {
         ErrorKind::Protocol,
         Outcome::Ran,
     );
+    let id_last =
+        json!([{ "raw": "{\"result\":{\"isError\":\"no\"},\"jsonrpc\":\"2.0\",\"id\":$ID}\n" }]);
+    failure(perform(&client, id_last).await, ErrorKind::Protocol, Outcome::Ran);
     assert_works(&client).await;
 }
 

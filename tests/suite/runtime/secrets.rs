@@ -39,6 +39,7 @@ async fn a_variable_that_the_server_echoes_appears_nowhere() {
         json!([{ "result": { "isError": true, "content": [{ "type": "text", "text": SECRET }] } }]);
     let rpc_error = json!([{ "error": { "code": 1, "message": "no", "data": { "key": SECRET } } }]);
     let in_two_writes = json!([{ "stderr": "key=hunt" }, { "sleep": 50 }, { "stderr": "er2-\"quoted\"\n$SECRET" }, { "exit": 1 }]);
+    client.read_only().call_json("t", json!({ "key": SECRET })).await.unwrap_err();
     let mut shown = format!("{client:?} {config:?}");
     for script in [tool_error, rpc_error, in_two_writes] {
         let error = perform(&client, script).await.unwrap_err();
@@ -75,10 +76,19 @@ fn an_expanded_variable_is_in_no_error_and_no_lock() {
     let good = Mock::listing(
         json!([{ "name": "t", "description": "Uses hunter2.", "inputSchema": schema }]),
     );
-    let bad = Mock::new(json!({ "start": [[{ "stderr": "bad key hunter2" }, { "exit": 1 }]] }));
+    let bad = Mock::new(
+        json!({ "start": [[{ "stderr": "bad key hunter2 at hunter3" }, { "exit": 1 }]] }),
+    );
     let entry = |mock: &Mock| mock.entry(json!({ "args": [mock.folder(), "--key=${API_KEY}"] }));
     let project = Scratch::with_servers(json!({ "good": entry(&good), "bad": entry(&bad) }));
-    let output = run(project.command(&["generate"]).env("API_KEY", "hunter2"), "").exits(2);
-    assert_has(&output.stderr, &["bad key [redacted API_KEY]"]);
+    let output = run(
+        project
+            .command(&["generate"])
+            .env("API_KEY", "hunter2")
+            .env("UV_INDEX", "http://me:hunter3@127.0.0.1"),
+        "",
+    )
+    .exits(2);
+    assert_has(&output.stderr, &["bad key [redacted API_KEY] at [redacted UV_INDEX]"]);
     assert!(project.tree(".").values().all(|text| !text.contains("hunter2")));
 }

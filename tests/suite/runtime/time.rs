@@ -114,3 +114,14 @@ async fn a_call_that_times_out_in_the_queue_is_never_sent() {
     assert_works(&client).await;
     assert!(mock.got("tools/call").iter().all(|call| call["params"]["name"] != "queued"));
 }
+
+#[tokio::test]
+async fn close_reaches_a_server_that_the_breaker_has_given_up_on() {
+    let mock = Mock::default();
+    let client = mock.client_with(json!({ "circuitBreaker": { "failures": 1 } }));
+    let (patient, ()) = tokio::join!(perform(&client, hang()), async {
+        perform(&client.with_timeout(Duration::from_millis(200)), hang()).await.unwrap_err();
+        client.close().await;
+    });
+    failure(patient, ErrorKind::Closed, Outcome::Unknown);
+}

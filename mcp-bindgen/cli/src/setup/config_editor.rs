@@ -47,8 +47,12 @@ impl ConfigEditor {
         self.servers.append(name, input(entry));
     }
 
+    pub fn text(&self) -> String {
+        self.root.to_string()
+    }
+
     pub fn save(&self) -> Result<bool> {
-        Ok(write_if_changed(&self.path, &self.root.to_string())?)
+        Ok(write_if_changed(&self.path, &self.text())?)
     }
 }
 

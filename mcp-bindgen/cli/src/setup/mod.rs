@@ -46,7 +46,7 @@ pub fn add(context: &Context, args: Add) -> Result<u8> {
             args.name
         );
     }
-    let mut vault = Vault::new(Suspicion::ByName);
+    let mut vault = Vault::new(Suspicion::ByName, config.text());
     vault.protect(&args.name, &mut entry);
     config.add(&args.name, &entry);
     config.save()?;
@@ -60,7 +60,7 @@ pub fn add(context: &Context, args: Add) -> Result<u8> {
 
 pub fn import(context: &Context, args: &Import) -> Result<u8> {
     let mut config = ConfigEditor::open(&context.config_file)?;
-    let mut vault = Vault::new(Suspicion::ByLook);
+    let mut vault = Vault::new(Suspicion::ByLook, config.text());
     let (mut seen, mut added, mut status) = (Vec::new(), String::new(), 0);
     for source in editors::sources(&context.project.root, &args.from)? {
         let servers = source.servers().unwrap_or_else(|error| {
@@ -120,7 +120,7 @@ fn next_steps(vault: &Vault) -> String {
     match variables.is_empty() {
         true => "Next, run `cargo mcp-bindgen generate`.".to_owned(),
         false => format!(
-            "No secret was written. Set these variables, and run `cargo mcp-bindgen generate`:\n{variables}"
+            "Secrets were replaced by variables. Set these, and run `cargo mcp-bindgen generate`:\n{variables}"
         ),
     }
 }

@@ -6,9 +6,10 @@ use heck::{ToShoutySnakeCase, ToSnakeCase};
 use serde_json::Value;
 
 #[rustfmt::skip]
-const SECRET_WORDS: [&str; 18] = [
+const SECRET_WORDS: &[&str] = &[
     "key", "apikey", "token", "secret", "password", "passwd", "pass", "pwd", "passphrase", "pat",
     "auth", "authorization", "credential", "credentials", "cookie", "session", "dsn", "bearer",
+    "sig", "signature",
 ];
 
 /// What is taken for a secret.
@@ -22,13 +23,16 @@ pub enum Suspicion {
 
 pub struct Vault {
     suspicion: Suspicion,
+    /// The variables in it stand for other servers' secrets.
+    config: String,
     /// For each variable that the user has to set, what it stands for, and the value that it had.
     variables: BTreeMap<String, (String, String)>,
 }
 
 impl Vault {
-    pub fn new(suspicion: Suspicion) -> Self {
-        Self { suspicion, variables: BTreeMap::new() }
+    /// `config` is the text of the file so far.
+    pub fn new(suspicion: Suspicion, config: String) -> Self {
+        Self { suspicion, config, variables: BTreeMap::new() }
     }
 
     pub fn needs(&mut self, variables: Vec<(String, String)>) {
@@ -101,6 +105,7 @@ impl Vault {
             }
             Some(at)
                 if is_secret_name(&text[..at])
+                    || matches!(previous, "--header" | "-H")
                     || !text.contains(' ') && text[at..].starts_with('=') =>
             {
                 let value = text[at + 1..].trim_start();
@@ -110,11 +115,10 @@ impl Vault {
                     self.setting(&spot(&text[..at]), value)
                 )
             }
+            _ if holds_credentials(text) => self.hide(&spot("key"), text),
             _ if text.contains(' ') => self.words(server, text),
             _ if text.contains("://") => self.url(&spot("url"), text),
-            _ if self.suspicion == Suspicion::ByLook
-                && (looks_like_key(text) || mentions_secret(text)) =>
-            {
+            _ if self.suspicion == Suspicion::ByLook && looks_like_key(text) => {
                 self.hide(&spot("key"), text)
             }
             _ => text.to_owned(),
@@ -158,9 +162,9 @@ impl Vault {
             text.to_owned()
         } else if !scheme.is_empty() || is_secret_name(spot.name) && !is_path {
             format!("{scheme}{}", self.hide(spot, value))
-        } else if value.contains("://")
-            && !mentions_secret(value.split("://").next().unwrap_or_default())
-        {
+        } else if holds_credentials(value) {
+            self.hide(spot, value)
+        } else if value.contains("://") {
             self.url(spot, value)
         } else if self.suspicion == Suspicion::ByLook && !is_path && !is_plain(value) {
             self.hide(spot, value)
@@ -171,12 +175,21 @@ impl Vault {
 
     fn url(&mut self, spot: &Spot<'_>, url: &str) -> String {
         let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
+        // A password may hold any character, so the login is found first.
+        let is_login = |text: &str| match text.split_once(':') {
+            Some((user, after)) => {
+                !user.contains('/')
+                    && after.split('/').next().is_some_and(|port| port.parse::<u16>().is_err())
+                    || !text.contains('/')
+            }
+            None => !text.contains(['/', '?']),
+        };
+        let (login, rest) = rest
+            .rsplit_once('@')
+            .filter(|(login, _)| is_login(login))
+            .map_or((None, rest), |(login, rest)| (Some(login), rest));
         let (address, query) =
             rest.split_once('?').map_or((rest, None), |(address, query)| (address, Some(query)));
-        let (login, address) = address
-            .rsplit_once('@')
-            .filter(|(login, _)| login.contains(':') || !login.contains('/'))
-            .map_or((None, address), |(l, a)| (Some(l), a));
         let part = |name| Spot {
             name,
             variable: format!("{}_{name}", spot.variable),
@@ -216,8 +229,9 @@ impl Vault {
         if !stem.starts_with(|c: char| c.is_ascii_alphabetic()) {
             stem.insert_str(0, "MCP_");
         }
-        let mut names =
+        let names =
             (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}_{number}") });
+        let mut names = names.filter(|name| !self.config.contains(&format!("{name}}}")));
         let name = names
             .find(|name| self.variables.get(name).is_none_or(|(_, known)| known == value))
             .unwrap_or_default();
@@ -242,9 +256,14 @@ fn is_secret_name(name: &str) -> bool {
     name.to_snake_case().split('_').any(|word| SECRET_WORDS.contains(&word) || ends_in_one(word))
 }
 
-/// For JSON and connection strings, which hold names and values together.
-fn mentions_secret(text: &str) -> bool {
-    text.contains(['{', ';']) && !text.contains("${") && is_secret_name(text)
+/// JSON and connection strings hold names and values together, as does `user:password@host`.
+fn holds_credentials(text: &str) -> bool {
+    let bare_login = !text.contains("://")
+        && text
+            .split_once('@')
+            .is_some_and(|(login, _)| login.contains(':') && !login.contains('/'));
+    let is_plain_text = text.replace("${", "").contains(['{', ';']) && is_secret_name(text);
+    is_plain_text || bare_login && !text.contains("${") && !text.starts_with("npm:")
 }
 
 /// A long run of letters and digits mixed, as no word, version or path has.
@@ -258,7 +277,10 @@ fn looks_like_key(text: &str) -> bool {
         ["sk-", "sk_", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA"]
             .iter()
             .any(|p| text.starts_with(p));
-    let is_path_or_package = text.contains(['/', '\\']) || text.contains("${");
+    // Base64 has slashes too, but no dots.
+    let is_path_or_package = text.starts_with(['/', '~', '@'])
+        || text.contains(['\\', '$'])
+        || text.contains('/') && text.contains(['.', ':', '-']);
     !is_path_or_package
         && (known_prefix
             || runs().any(|run| run.len() >= 12 && mixed(run) || run.len() >= 24)

@@ -30,20 +30,27 @@ pub fn read(
     });
 
     let switchboard = Arc::clone(switchboard);
-    let rewrite = move |event: Result<Sse, sse_stream::Error>| {
+    // The parser can't drop what it has buffered, so the stream ends at an event over the limit.
+    let rewrite = move |over: &mut bool, event: Result<Sse, sse_stream::Error>| {
         let read = since_last_event.swap(0, Ordering::Relaxed);
         let size = event.as_ref().map_or(read, |event| event.data.as_ref().map_or(0, String::len));
-        if size > limit {
-            let stand_in = request.and_then(|id| switchboard.fail(id, switchboard.too_large()));
-            return Ok(Sse { data: to_data(stand_in), ..Sse::default() });
-        }
-        let mut event = event?;
-        if matches!(event.event.as_deref(), None | Some("" | "message")) {
-            event.data = to_data(event.data.and_then(|data| switchboard.receive(data, request)));
-        }
-        Ok(event)
+        let rewritten = match event {
+            _ if *over => None,
+            _ if size > limit => {
+                *over = true;
+                let stand_in = request.and_then(|id| switchboard.fail(id, switchboard.too_large()));
+                Some(Ok(Sse { data: to_data(stand_in), ..Sse::default() }))
+            }
+            Ok(mut event) if matches!(event.event.as_deref(), None | Some("" | "message")) => {
+                event.data =
+                    to_data(event.data.and_then(|data| switchboard.receive(data, request)));
+                Some(Ok(event))
+            }
+            other => Some(other),
+        };
+        std::future::ready(rewritten)
     };
-    SseStream::from_bytes_stream(bytes).map(rewrite).boxed()
+    SseStream::from_bytes_stream(bytes).scan(false, rewrite).boxed()
 }
 
 fn to_data(message: Option<ServerJsonRpcMessage>) -> Option<String> {

@@ -184,6 +184,8 @@ impl Http {
         match (failure, tracked) {
             (Failure::SessionExpired, tracked) => {
                 tracked.inspect(|tracked| tracked.exchange.uncommit());
+                // The server behind the next session may be another version.
+                self.0.switchboard.tools_may_have_changed();
                 return RmcpError::SessionExpired;
             }
             (Failure::Other(error), Some(tracked)) => {

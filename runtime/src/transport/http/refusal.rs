@@ -9,6 +9,9 @@ use serde_json::Value;
 use super::{Failure, Headers, Http, Posted, header, is_event_stream};
 use crate::{Error, ErrorKind, Outcome};
 
+/// The JSON-RPC codes with which the SDKs refuse a session.
+const SESSION_CODES: [i64; 3] = [-32000, -32001, -32600];
+
 impl Http {
     pub(super) async fn refused(
         &self,
@@ -31,7 +34,16 @@ impl Http {
             Err(error.with_retry_after(retry_after).into())
         };
 
+        // An error under the request's own id comes from something that has read the request.
+        let is_answer = tracked.is_some_and(|id| json["id"] == id) && json["error"].is_object();
+        let words = body.to_lowercase();
+        let about_session = (words.contains("session") || words.contains("not initialized"))
+            && (!is_answer || SESSION_CODES.iter().any(|code| json["error"]["code"] == *code));
+
         match status.as_u16() {
+            // The TypeScript SDK says 400 for a session that it doesn't know.
+            400 | 404 if has_session && about_session => return Err(Failure::SessionExpired),
+            400 | 403 | 404 if is_answer => return Err(Error::from_rpc(&json["error"]).into()),
             300..=399 => {
                 let advice = ", a redirect that is not followed; put its target in \"url\"";
                 return fail(ErrorKind::Protocol, Outcome::Unknown, advice);
@@ -44,10 +56,6 @@ impl Http {
             // A gateway may say either after it has passed the request on.
             429 | 503 => return fail(ErrorKind::Unavailable, Outcome::Unknown, ""),
             404 if has_session => return Err(Failure::SessionExpired),
-            // The TypeScript SDK's examples say 400 for a session that they don't know.
-            400 if has_session && body.to_lowercase().contains("no valid session") => {
-                return Err(Failure::SessionExpired);
-            }
             _ => {}
         }
 
@@ -56,9 +64,8 @@ impl Http {
             let answer =
                 |error| Posted::Json(JsonRpcMessage::error(error, Some(request.id.clone())), None);
             match (&request.request, rpc_error) {
-                (_, Some(_)) if tracked.is_some() => {
-                    return Err(Error::from_rpc(&json["error"]).into());
-                }
+                _ if is_answer => return Err(Error::from_rpc(&json["error"]).into()),
+                _ if tracked.is_some() => {}
                 (_, Some(error)) => return Ok(answer(error)),
                 // However a server refuses the probe, it may still take `initialize`.
                 (ClientRequest::DiscoverRequest(_), None) => {

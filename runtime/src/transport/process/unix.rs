@@ -41,6 +41,11 @@ impl Tree {
     pub fn spawn(command: &mut Command, grace: Duration) -> io::Result<(Child, Self)> {
         let mut child = command.process_group(0).spawn()?;
         let group = Pid::from_child(&child);
+        #[cfg(target_os = "linux")]
+        if let Some(stdout) = &child.stdout {
+            // A large reply then takes a quarter of the reads. Failing costs only that.
+            _ = rustix::pipe::fcntl_setpipe_size(stdout, 256 << 10);
+        }
         let ticks = grace.as_millis().div_ceil(TICK_MS).min(u32::MAX.into());
         let watchdog = Command::new("/bin/sh")
             .args(["-c", WATCHDOG, "mcp-watchdog", &child.id().to_string(), &ticks.to_string()])

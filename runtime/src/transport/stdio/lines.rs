@@ -2,7 +2,7 @@
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use super::outline::Outline;
+use crate::transport::outline::Outline;
 
 const READ_SIZE: usize = 64 << 10;
 

@@ -1,7 +1,6 @@
 //! JSON-RPC over a child's pipes, a message to a line.
 
 mod lines;
-mod outline;
 mod writer;
 
 use std::io;
