@@ -1,7 +1,7 @@
 //! The user's project: where its files are, and the reading of them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{fs, io};
 
@@ -244,19 +244,9 @@ fn file_name(server: &str) -> String {
 
 /// The way from the folder `from` to `to`, with `/` on every system. Neither needs to exist.
 pub fn relative_path(from: &Path, to: &Path) -> String {
-    let to = real_path(to);
-    let path = pathdiff::diff_paths(&to, real_path(from)).unwrap_or(to);
+    let absolute =
+        |path: &Path| path_clean::clean(std::path::absolute(path).unwrap_or(path.into()));
+    let to = absolute(to);
+    let path = pathdiff::diff_paths(&to, absolute(from)).unwrap_or(to);
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-/// `path` made absolute, with `..` taken as a step back in its text.
-fn real_path(path: &Path) -> PathBuf {
-    let mut real = PathBuf::new();
-    for component in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
-        match component {
-            Component::ParentDir => drop(real.pop()),
-            other => real.push(other),
-        }
-    }
-    real
 }

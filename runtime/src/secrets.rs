@@ -8,51 +8,84 @@ use serde_json::Value;
 /// Shorter values, such as `1` or `on`, would be found in any text.
 const MIN_LENGTH: usize = 4;
 
-/// The values that a server's config holds, each with the label that replaces it.
+/// What a variable or a header has in its name if it holds a credential.
+const CREDENTIAL_WORDS: [&str; 5] = ["TOKEN", "PASS", "SECRET", "AUTH", "KEY"];
+
+pub fn names_a_credential(name: &str) -> bool {
+    let name = name.to_uppercase();
+    CREDENTIAL_WORDS.iter().any(|word| name.contains(word))
+}
+
+/// The values that a server's config holds, longest first, so that one that contains another goes
+/// whole.
 #[derive(Clone, Default)]
-pub struct Secrets(Arc<RwLock<Vec<(String, String)>>>);
+pub struct Secrets(Arc<RwLock<Vec<Secret>>>);
+
+struct Secret {
+    text: String,
+    replacement: String,
+    /// A short word or number under a harmless name, as in `LOG_LEVEL=info`.
+    is_setting: bool,
+}
 
 impl Secrets {
     /// Adds `value`, and the forms of it that a server might echo.
-    pub fn add(&self, label: &str, value: &str) {
+    pub fn add(&self, name: &str, value: &str) {
         let quoted = Value::from(value).to_string();
         let escaped = &quoted[1..quoted.len() - 1];
+        let is_word = value.len() <= 10 && value.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let is_setting = (is_word || value.parse::<u16>().is_ok()) && !names_a_credential(name);
+
         let mut known = self.0.write();
         for form in [value, escaped].into_iter().chain(value.lines()).map(str::trim) {
-            let plain = matches!(form, "true" | "false" | "null");
-            if form.len() >= MIN_LENGTH && !plain && known.iter().all(|(other, _)| other != form) {
-                known.push((form.to_owned(), format!("[redacted {label}]")));
+            if let Some(secret) = known.iter_mut().find(|secret| secret.text == form) {
+                secret.is_setting &= is_setting;
+            } else if form.len() >= MIN_LENGTH && !matches!(form, "true" | "false" | "null") {
+                known.push(Secret {
+                    text: form.into(),
+                    replacement: format!("[redacted {name}]"),
+                    is_setting,
+                });
             }
         }
-        // Longest first, so that a secret that contains another goes whole.
-        known.sort_by_key(|(secret, _)| std::cmp::Reverse(secret.len()));
+        known.sort_by_key(|secret| std::cmp::Reverse(secret.text.len()));
     }
 
     pub fn longest(&self) -> usize {
-        self.0.read().first().map_or(0, |(secret, _)| secret.len())
+        self.0.read().first().map_or(0, |secret| secret.text.len())
     }
 
+    /// For messages, where hiding too much costs nothing.
     pub fn redact(&self, text: &str) -> String {
-        redact(text, &self.0.read())
+        redact(text, &Vec::from_iter(self.0.read().iter()))
     }
 
+    /// For data that is kept, where the `info` of "information" has to stay.
     pub fn redact_json(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.redact(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.redact_json(item)),
-            Value::Object(members) => {
-                for (key, mut member) in std::mem::take(members) {
-                    self.redact_json(&mut member);
-                    members.insert(self.redact(&key), member);
-                }
-            }
-            _ => {}
-        }
+        redact_json(
+            value,
+            &Vec::from_iter(self.0.read().iter().filter(|secret| !secret.is_setting)),
+        );
     }
 }
 
 /// Replaces between earlier replacements, never inside them.
-fn redact(text: &str, secrets: &[(String, String)]) -> String {
-    let Some(((secret, label), shorter)) = secrets.split_first() else { return text.to_owned() };
-    text.split(secret.as_str()).map(|part| redact(part, shorter)).collect::<Vec<_>>().join(label)
+fn redact(text: &str, secrets: &[&Secret]) -> String {
+    let Some((secret, shorter)) = secrets.split_first() else { return text.to_owned() };
+    let parts = text.split(&secret.text).map(|part| redact(part, shorter));
+    parts.collect::<Vec<_>>().join(&secret.replacement)
+}
+
+fn redact_json(value: &mut Value, secrets: &[&Secret]) {
+    match value {
+        Value::String(text) => *text = redact(text, secrets),
+        Value::Array(items) => items.iter_mut().for_each(|item| redact_json(item, secrets)),
+        Value::Object(members) => {
+            for (key, mut member) in std::mem::take(members) {
+                redact_json(&mut member, secrets);
+                members.insert(redact(&key, secrets), member);
+            }
+        }
+        _ => {}
+    }
 }

@@ -3,7 +3,7 @@
 mod inline;
 mod markdown;
 
-use mcp_bindgen_schema::shape::Notes;
+use mcp_bindgen_schema::shape::{Kind, Notes};
 use mcp_bindgen_schema::text;
 use serde_json::Value;
 
@@ -87,6 +87,19 @@ pub fn facts(notes: &Notes) -> Vec<String> {
         (!sets.is_empty()).then(|| format!("Needs {}.", sets.join(", or "))),
     ];
     facts.into_iter().flatten().collect()
+}
+
+/// A list's items have no field of their own to carry their docs.
+pub fn add_item_facts(notes: &mut Notes, kind: &Kind) {
+    let (Kind::List(item) | Kind::Map(item)) = kind else { return };
+    let description =
+        item.notes.description.clone().filter(|text| Some(text) != notes.description.as_ref());
+    let own: Vec<String> = description.into_iter().chain(facts(&item.notes)).collect();
+    if !own.is_empty() {
+        let each = format!("Each item: {}", own.join(" "));
+        notes.description =
+            Some(notes.description.iter().chain([&each]).cloned().collect::<Vec<_>>().join("\n\n"));
+    }
 }
 
 fn value(value: &Value) -> String {

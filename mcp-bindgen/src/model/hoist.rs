@@ -1,11 +1,11 @@
 //! Lifts every object, enum and union out of its schema, into one list for the whole server.
 
-use std::collections::{BTreeSet, HashMap};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::HashMap;
 
 use mcp_bindgen_schema::shape::{Document, Kind, Notes, Object, Origin, Shape};
 
 use super::callables::Subject;
+use super::fingerprint::Fingerprints;
 use super::{Body, Branch, Field, Presence, Ty, TypeDef, TypeId, Variant, branches};
 use crate::docs::{self, Docs};
 use crate::names;
@@ -83,8 +83,7 @@ struct Hoister<'h, 'a> {
     targets: HashMap<usize, TypeId>,
     /// A shape that is repeated under one name is one type.
     repeated: HashMap<(Owner, String, &'a Kind), TypeId>,
-    /// For each target, the hash of its own text, and the targets that it refers to.
-    outlines: Vec<(u64, Vec<usize>)>,
+    fingerprints: Fingerprints,
 }
 
 impl<'h, 'a> Hoister<'h, 'a> {
@@ -94,15 +93,16 @@ impl<'h, 'a> Hoister<'h, 'a> {
         document: &'a Document,
         side: Owner,
     ) -> Self {
-        let outlines = document.targets.iter().map(|target| {
-            let (mut hasher, mut references) = (DefaultHasher::new(), Vec::new());
-            // A root is its own tool's, however like another's it is.
-            (&target.origin, (target.origin == Origin::Root).then_some(side)).hash(&mut hasher);
-            outline(&target.kind, &mut hasher, &mut references);
-            (hasher.finish(), references)
-        });
         let (targets, repeated) = (HashMap::new(), HashMap::new());
-        Self { all, definitions, document, side, targets, repeated, outlines: outlines.collect() }
+        Self {
+            all,
+            definitions,
+            document,
+            side,
+            targets,
+            repeated,
+            fingerprints: Fingerprints::new(document, side),
+        }
     }
 
     fn arguments(&mut self) -> TypeId {
@@ -194,7 +194,7 @@ impl<'h, 'a> Hoister<'h, 'a> {
         let target = &self.document.targets[index];
         let id = match &target.origin {
             Origin::Named(name) => {
-                let fingerprint = self.fingerprint(index);
+                let fingerprint = self.fingerprints.of(index);
                 if let Some(&id) = self.definitions.get(&fingerprint) {
                     self.targets.insert(index, id);
                     return id;
@@ -211,26 +211,6 @@ impl<'h, 'a> Hoister<'h, 'a> {
         self.targets.insert(index, id);
         self.fill(id, &target.kind);
         id
-    }
-
-    /// Equal for two targets that, with all that they refer to, say the same.
-    fn fingerprint(&self, index: usize) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        let mut order = vec![index];
-        let mut numbers = HashMap::from([(index, 0)]);
-        let mut next = 0;
-        while let Some((hash, references)) = order.get(next).map(|&index| &self.outlines[index]) {
-            hash.hash(&mut hasher);
-            for &reference in references {
-                let number = numbers.entry(reference).or_insert_with(|| {
-                    order.push(reference);
-                    order.len() - 1
-                });
-                number.hash(&mut hasher);
-            }
-            next += 1;
-        }
-        hasher.finish()
     }
 
     fn reserve(&mut self, place: Place) -> TypeId {
@@ -296,7 +276,7 @@ impl<'h, 'a> Hoister<'h, 'a> {
                 }
                 _ => self.shape(shape, at),
             });
-            add_item_facts(&mut notes, &shape.kind);
+            docs::add_item_facts(&mut notes, &shape.kind);
             let null_is_default = notes.default.as_ref().is_some_and(serde_json::Value::is_null);
             let docs = Docs::from_notes(wire, &notes);
             fields.push(Field {
@@ -340,41 +320,6 @@ impl<'h, 'a> Hoister<'h, 'a> {
             });
         }
         (Body::Union(all), members)
-    }
-}
-
-/// A list's items have no field of their own to carry their docs.
-fn add_item_facts(notes: &mut Notes, kind: &Kind) {
-    let (Kind::List(item) | Kind::Map(item)) = kind else { return };
-    let description =
-        item.notes.description.clone().filter(|text| Some(text) != notes.description.as_ref());
-    let own: Vec<String> = description.into_iter().chain(docs::facts(&item.notes)).collect();
-    if !own.is_empty() {
-        let each = format!("Each item: {}", own.join(" "));
-        notes.description =
-            Some(notes.description.iter().chain([&each]).cloned().collect::<Vec<_>>().join("\n\n"));
-    }
-}
-
-/// Hashes all of `kind` but its order and where its references lead, and lists those.
-fn outline(kind: &Kind, hasher: &mut DefaultHasher, references: &mut Vec<usize>) {
-    std::mem::discriminant(kind).hash(hasher);
-    match kind {
-        Kind::Ref(index) => references.push(*index),
-        Kind::Enum(choices) => {
-            BTreeSet::from_iter(choices.iter().map(|c| (&c.value, &c.description))).hash(hasher)
-        }
-        Kind::Object(object) => {
-            (Vec::from_iter(object.fields.keys()), BTreeSet::from_iter(&object.required))
-                .hash(hasher)
-        }
-        _ => {}
-    }
-    let children = kind.children();
-    children.len().hash(hasher);
-    for child in children {
-        (child.nullable, &child.notes).hash(hasher);
-        outline(&child.kind, hasher, references);
     }
 }
 

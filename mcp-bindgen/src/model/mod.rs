@@ -3,7 +3,7 @@
 //! | Step | Job |
 //! |---|---|
 //! | `callables` | Picks the tools, prompts and templates, and normalises their schemas. |
-//! | `hoist`, `branches` | Gives each object, enum and union a definition of its own. |
+//! | `hoist`, `branches`, `fingerprint` | Gives each object, enum and union a definition of its own. |
 //! | `typify` | Decides the Rust type of each member, and boxes cycles. |
 //! | `overrides` | Applies `mcp-bindgen.toml`. |
 //! | `usage` | Finds who uses each type, and in which direction. |
@@ -11,6 +11,7 @@
 
 mod branches;
 mod callables;
+mod fingerprint;
 mod hoist;
 mod naming;
 mod overrides;

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use super::ServerConfig;
+use crate::secrets::names_a_credential;
 
 /// Without these, a program can't be found or can't start.
 const ESSENTIAL: &[&str] = &["PATH", "PATHEXT", "SYSTEMROOT"];
@@ -21,13 +22,11 @@ const FOR_LAUNCHERS: &[&str] = &[
 const LAUNCHER_PREFIXES: &[&str] = &["LC_", "XDG_", "NPM_CONFIG_", "UV_", "PIP_"];
 
 /// A launcher's settings can hold its credentials too, and a server has no use for those.
-const CREDENTIAL_WORDS: &[&str] = &["TOKEN", "PASSWORD", "SECRET", "AUTH", "_KEY"];
-
 pub fn inherited(config: &ServerConfig) -> Vec<(OsString, OsString)> {
     let passes = |name: &str| {
         let for_launchers = FOR_LAUNCHERS.contains(&name)
             || LAUNCHER_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-                && !CREDENTIAL_WORDS.iter().any(|word| name.contains(word));
+                && !names_a_credential(name);
         ESSENTIAL.contains(&name) || !config.hermetic && (config.inherit_env || for_launchers)
     };
     std::env::vars_os().filter(|(name, _)| passes(&name.to_string_lossy().to_uppercase())).collect()

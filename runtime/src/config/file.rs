@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use jsonc_parser::ast::{self, ObjectProp};
 use jsonc_parser::common::Ranged;
@@ -136,12 +136,5 @@ pub(super) fn project_folder(file: &Path) -> PathBuf {
 
 /// `path` made absolute and without `..`, by its text alone.
 pub(super) fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for component in std::path::absolute(path).unwrap_or_else(|_| path.into()).components() {
-        match component {
-            Component::ParentDir => drop(tidy.pop()),
-            other => tidy.push(other),
-        }
-    }
-    tidy
+    path_clean::clean(std::path::absolute(path).unwrap_or(path.into()))
 }

@@ -147,7 +147,8 @@ fn note_url_secrets(url: &reqwest::Url, secrets: &Secrets) {
     let keys = url.path().split('/').filter(|segment| segment.len() >= KEY_LENGTH);
     let query = url.query().unwrap_or_default().split('&');
     let values = query.map(|pair| pair.split_once('=').map_or(pair, |(_, value)| value));
-    for part in keys.chain(values).chain([url.username()]).chain(url.password()) {
+    url.password().inspect(|password| secrets.add("password", password));
+    for part in keys.chain(values).chain([url.username()]) {
         secrets.add("url", part);
     }
     url.query_pairs().for_each(|(_, decoded)| secrets.add("url", &decoded));

@@ -176,3 +176,19 @@ fn the_macro_tracks_its_file_and_points_at_the_argument_that_is_wrong() {
     project.write("tools.json", "[]");
     assert_has(project.cargo(&["build"]).exits(101).stderr, &["matches no tool"]);
 }
+
+#[test]
+fn the_readme_shows_a_real_file_and_the_manual_real_options() {
+    let read = |path: &str| std::fs::read_to_string(workspace().join(path)).unwrap();
+    assert_has(read("README.md"), &[&read("examples/mcp-servers/src/tracker/close_issue.rs")]);
+
+    let project = tracker_project();
+    let manual = read("docs/options.md");
+    project
+        .write("mcp-bindgen.toml", manual.split("```").nth(1).unwrap().trim_start_matches("toml"));
+    project.cli(&["generate"]).ok();
+    assert_has(
+        project.cli(&["show", "tracker", "issues"]).ok(),
+        &["pub at_most: Option<Option<u32>>"],
+    );
+}

@@ -74,12 +74,14 @@ async fn headers_and_urls_that_the_server_echoes_appear_nowhere() {
 fn an_expanded_variable_is_in_no_error_and_no_lock() {
     let schema = json!({ "properties": { "db": { "type": "string", "default": "hunter2" } } });
     let good = Mock::listing(
-        json!([{ "name": "t", "description": "Uses hunter2.", "inputSchema": schema }]),
+        json!([{ "name": "t", "description": "Gives information. Uses hunter2.", "inputSchema": schema }]),
     );
     let bad = Mock::new(
         json!({ "start": [[{ "stderr": "bad key hunter2 at hunter3" }, { "exit": 1 }]] }),
     );
-    let entry = |mock: &Mock| mock.entry(json!({ "args": [mock.folder(), "--key=${API_KEY}"] }));
+    let entry = |mock: &Mock| {
+        mock.entry(json!({ "args": [mock.folder(), "--key=${API_KEY}"], "env": { "LOG": "info" } }))
+    };
     let project = Scratch::with_servers(json!({ "good": entry(&good), "bad": entry(&bad) }));
     let output = run(
         project
@@ -90,5 +92,9 @@ fn an_expanded_variable_is_in_no_error_and_no_lock() {
     )
     .exits(2);
     assert_has(&output.stderr, &["bad key [redacted API_KEY] at [redacted UV_INDEX]"]);
+    assert_has(
+        project.read("mcp-lock/good.json"),
+        &["Gives information. Uses [redacted API_KEY]."],
+    );
     assert!(project.tree(".").values().all(|text| !text.contains("hunter2")));
 }
