@@ -24,7 +24,9 @@ pub fn binary(name: &str) -> PathBuf {
     static BUILT: Once = Once::new();
     BUILT.call_once(|| {
         let mut cargo = cargo();
-        cargo.args(["build", "--quiet", "--workspace", "--bins"]).current_dir(workspace());
+        cargo
+            .args(["build", "--quiet", "--workspace", "--bins", "--examples"])
+            .current_dir(workspace());
         cargo.args(
             cfg!(feature = "json-features").then_some("--features=mcp-bindgen-tests/json-features"),
         );

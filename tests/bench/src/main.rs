@@ -1,6 +1,6 @@
 //! Runs each measure beside its baseline, interleaved, and prints medians and ratios.
 //!
-//! `cargo run --release --bin bench -- [GROUP…]`. The groups that need real catalogs read them
+//! `cargo bench --bench ratios -- [GROUP…]`. The groups that need real catalogs read them
 //! from the folder that `CORPUS` names. The other commands here are its own child processes.
 
 mod builds;
@@ -26,7 +26,7 @@ const GROUPS: [(&str, fn()); 9] = [
 ];
 
 fn main() {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<String> = std::env::args().skip(1).filter(|a| a != "--bench").collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["serve-stdio", payload] => canned::stdio(payload),
         ["serve-http", payload, framing] => canned::http(payload, framing == "sse"),

@@ -46,7 +46,7 @@ async fn exercise(client: &Client, context: &Value) -> Result<(), BoxError> {
         }
         None => {
             for tool in &catalog.tools {
-                client.call_listed(tool, sample_arguments(tool)).await?;
+                client.call_listed(tool, sample_arguments(tool, &catalog.tools[0])).await?;
             }
         }
     }
@@ -61,10 +61,12 @@ async fn exercise(client: &Client, context: &Value) -> Result<(), BoxError> {
     Ok(())
 }
 
-fn sample_arguments(tool: &Definition) -> Value {
+/// A tool that asks for a schema gets that of `first`, so that the suite sees what survived listing.
+fn sample_arguments(tool: &Definition, first: &Definition) -> Value {
     let schema = tool.input_schema();
     let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let sample = |name: &str| match schema["properties"][name]["type"].as_str() {
+        _ if name == "schema" => first.input_schema().clone(),
         Some("number" | "integer") => json!(2),
         Some("boolean") => json!(true),
         _ => json!("text"),

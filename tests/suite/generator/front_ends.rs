@@ -25,7 +25,7 @@ fn tracker_project() -> Scratch {
 
 /// Runs an example against the server in `project`'s config.
 fn example(project: &Scratch, name: &str) -> String {
-    let mut command = Command::new(binary(name));
+    let mut command = Command::new(binary(&format!("examples/{name}")));
     project.enter(&mut command);
     run(command.env("MCP_BINDGEN_CONFIG", project.path(".mcp.json")), "").ok()
 }
