@@ -96,8 +96,8 @@ fn escape(text: &str) -> String {
         let next = rest.clone().next();
         let special = match c {
             '`' => true,
-            // JSON in brackets can't be taken for a link to an item.
-            '[' => !matches!(next, Some('{' | '"' | ']')),
+            // rustdoc takes even `["#a", "#b"]` for a link.
+            '[' => next != Some(']'),
             ']' => matches!(next, Some('(' | ':')),
             '\\' => next.is_none_or(|next| next.is_ascii_punctuation()),
             '<' => next.is_some_and(|next| !next.is_ascii_digit() && next != '='),

@@ -159,6 +159,7 @@ fn server_text_stays_text() {
             r"\<img src=x onerror=y> \[Vec] a (javascript:b) see <https://example.com/a_b>. */ \`open",
         ],
     );
+    assert_has(&files["colours"], &[r##"Such as \["#4ECDC4", "#A5D8FF"], or []."##]);
     assert_has(&files["hidden"], &["/// leftright\n    /// next\n"]);
     let notes = [
         "**Destructive.**",

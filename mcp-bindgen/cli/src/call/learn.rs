@@ -142,7 +142,8 @@ fn merge_objects(a: &Value, b: &Value) -> Value {
     object(properties, required.collect(), others)
 }
 
-fn object(properties: Map<String, Value>, required: Vec<&str>, others: Value) -> Value {
+fn object(properties: Map<String, Value>, mut required: Vec<&str>, others: Value) -> Value {
+    required.sort_unstable();
     let (properties, required) = (
         (!properties.is_empty()).then_some(properties),
         (!required.is_empty()).then_some(required),
