@@ -37,12 +37,12 @@ pub use self::error::Error;
 pub mod internal {
     pub use crate::api::changes as api_changes;
     pub use crate::docs::first_sentence;
-    pub use crate::emit::{Package, package, shared_file, tool_file, type_paths};
+    pub use crate::emit::{Package, shared_file, tool_file, type_paths};
     pub use crate::error::{closest, did_you_mean};
     pub use crate::files::{Difference, Files, write_if_changed};
     pub use crate::inline::{Inline, Request, Source};
     #[cfg(feature = "live")]
-    pub use crate::live::{client_for, list};
+    pub use crate::live::{client_for, features_for, list};
     pub use crate::lock::{Learned, Lock};
     pub use crate::model::{Callable, Entry, Role, Server};
     pub use crate::names::server_module;

@@ -35,12 +35,18 @@ pub async fn list(client: &Client, config: &ServerConfig) -> Result<Lock, Error>
 
     let mut lock = Lock::new(client.server_name(), catalog);
     lock.capabilities = client.capabilities();
-    lock.features.extend(config.url.as_ref().map(|_| "http".to_owned()));
+    lock.features.extend(features_for(config));
     #[cfg(feature = "live-http")]
-    if config.oauth.is_some() || client.is_logged_in() {
+    if client.is_logged_in() {
         lock.features.insert("oauth".into());
     }
     Ok(lock)
+}
+
+/// The runtime's features that `config` shows to be needed.
+pub fn features_for(config: &ServerConfig) -> impl Iterator<Item = String> + use<> {
+    let features = [config.url.as_ref().map(|_| "http"), config.oauth.as_ref().map(|_| "oauth")];
+    features.into_iter().flatten().map(str::to_owned)
 }
 
 /// Servers put their settings into descriptions and defaults, and the lock is committed.

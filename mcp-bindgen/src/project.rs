@@ -94,7 +94,8 @@ impl Project {
         self.lock(server)?.ok_or_else(|| {
             let others = did_you_mean(server, self.locked_servers().iter().map(String::as_str));
             Error::new(format!(
-                "{} doesn't exist; run `cargo mcp-bindgen generate` to list {server:?} and lock it{others}",
+                "{} doesn't exist; run `cargo mcp-bindgen generate` to list {server:?} and \
+                 lock it{others}",
                 self.lock_path(server).display()
             ))
         })

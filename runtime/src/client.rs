@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
-use crate::link::{Link, Setup};
+use crate::link::{self, Link, Setup};
 use crate::tool::Callee;
 use crate::transport::Request;
 use crate::{
@@ -62,6 +62,16 @@ impl Client {
     /// The server's name in the config.
     pub fn server_name(&self) -> &str {
         &self.link.name
+    }
+
+    /// The capabilities that this client declares. They can change what a server offers.
+    pub fn capabilities(&self) -> Value {
+        link::capabilities(self.link.setup.on_question.is_some())
+    }
+
+    /// Replaces the secrets of this server's config wherever they are in `value`.
+    pub fn redact(&self, value: &mut Value) {
+        self.link.secrets.redact_json(value);
     }
 
     /// Calls the tool that `arguments` belongs to.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use mcp_bindgen_schema::text;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::Reply;
 use crate::secrets::Secrets;
@@ -142,6 +143,16 @@ impl Error {
 
     pub(crate) fn ran(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self::new(kind, Outcome::Ran, message)
+    }
+
+    /// From the `error` member of a JSON-RPC reply.
+    pub(crate) fn from_rpc(error: &Value) -> Self {
+        let mut message =
+            error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned);
+        if !error["data"].is_null() {
+            message = format!("{message}: {}", error["data"]);
+        }
+        Self::ran(ErrorKind::Rpc, message).with_code(error["code"].as_i64())
     }
 
     pub(crate) fn with_outcome(mut self, outcome: Outcome) -> Self {

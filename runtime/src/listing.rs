@@ -53,11 +53,6 @@ impl Client {
         Ok(catalog)
     }
 
-    /// Replaces the secrets of this server's config wherever they are in `value`.
-    pub fn redact(&self, value: &mut Value) {
-        self.link.secrets.redact_json(value);
-    }
-
     fn catalog_of(&self, tools: Vec<Value>, prompts: Vec<Value>, templates: Vec<Value>) -> Catalog {
         let mut catalog = Catalog::from_lists(tools, prompts, templates);
         if matches!(self.link.current_session(), Ok(Some(session)) if session.mirrors_headers()) {

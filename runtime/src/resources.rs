@@ -35,7 +35,7 @@ impl Client {
     pub async fn get_prompt(&self, name: &str, arguments: impl Serialize) -> Result<Prompt, Error> {
         let mut request = Request::read("prompts/get", name, json!({ "name": name }));
         request.arguments = Some(self.as_object(name, to_raw_value(&arguments))?);
-        let mut result = call::run(self, request, None).await?.parts().result_value();
+        let mut result = call::run(self, request, None).await?.raw.result_value();
         let message = |mut message: Value| Message {
             role: message["role"].as_str().unwrap_or("user").to_owned(),
             content: message.get_mut("content").map(Value::take).unwrap_or_default().into(),
@@ -54,7 +54,7 @@ impl Client {
     /// Reads a resource. Most have one part.
     pub async fn read_resource(&self, uri: &str) -> Result<Vec<Resource>, Error> {
         let request = Request::read("resources/read", uri, json!({ "uri": uri }));
-        let mut result = call::run(self, request, None).await?.parts().result_value();
+        let mut result = call::run(self, request, None).await?.raw.result_value();
         let mut parts = self.list_in(&mut result, "contents", uri)?;
         let parts: Option<_> = parts.iter_mut().map(Resource::take).collect();
         parts.ok_or_else(|| self.malformed("\"uri\" in one of its parts", uri))

@@ -192,7 +192,7 @@ pub struct Notes {
     pub default: Option<Value>,
     /// The `deprecated` keyword.
     pub deprecated: bool,
-    /// Bounds, `format`, `pattern`, `examples`, a map's `keys`, and the `enum` of values that aren't strings.
+    /// Bounds, `format`, `pattern`, `examples`, a map's `keys`, and an `enum` of non-strings.
     pub constraints: BTreeMap<&'static str, Value>,
     /// Sets of fields, one of which must be present.
     pub requires_one_of: Vec<Vec<String>>,

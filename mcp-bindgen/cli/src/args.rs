@@ -76,7 +76,9 @@ pub enum Command {
     #[command(after_help = example("run --timeout 60 triage.rs"))]
     Run(Run),
     /// Add a server to .mcp.json
-    #[command(after_help = example("add git -- uvx mcp-server-git\n  cargo mcp-bindgen add docs --url https://example.com/mcp"))]
+    #[command(after_help = example(
+        "add git -- uvx mcp-server-git\n  cargo mcp-bindgen add docs --url https://example.com/mcp"
+    ))]
     Add(Add),
     /// Bring servers in from editors and other agents. Nothing is started
     #[command(after_help = example("import --from cursor github"))]
@@ -97,7 +99,9 @@ pub enum Command {
         server: String,
     },
     /// Print a shell's completions for `cargo-mcp-bindgen`
-    #[command(after_help = example("completions bash > ~/.local/share/bash-completion/completions/cargo-mcp-bindgen"))]
+    #[command(after_help = example(
+        "completions bash > ~/.local/share/bash-completion/completions/cargo-mcp-bindgen"
+    ))]
     Completions { shell: clap_complete::Shell },
 }
 

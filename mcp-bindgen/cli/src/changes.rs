@@ -28,6 +28,10 @@ impl Changes {
         ));
     }
 
+    pub fn add_gone(&mut self, server: &str) {
+        self.add_general(server, Severity::Breaking, "the server is no longer configured");
+    }
+
     pub fn worst(&self) -> Option<Severity> {
         self.0.iter().map(|(_, change)| change.severity).max()
     }

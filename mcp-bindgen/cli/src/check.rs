@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::args::Check;
 use crate::changes::Changes;
-use crate::context::{Contents, Context};
+use crate::context::Context;
 use crate::{FAILED, NO, listing, output};
 
 pub async fn check(context: &Context, args: Check) -> Result<u8> {
@@ -20,7 +20,7 @@ pub async fn check(context: &Context, args: Check) -> Result<u8> {
     }
     // A project that uses build.rs or the macro has no crate.
     if context.out_was_chosen || context.out.exists() {
-        compare_crate(context, &locks, &servers, &mut changes)?;
+        compare_crate(context, &servers, &mut changes)?;
     }
 
     failures.iter().for_each(output::error);
@@ -58,7 +58,7 @@ async fn compare_servers(
         changes.add_general(&name, Severity::Harmless, "the server is new");
     }
     for lock in locks.iter().filter(|lock| !locked.contains(&lock.server)) {
-        changes.add_general(&lock.server, Severity::Breaking, "the server is no longer configured");
+        changes.add_gone(&lock.server);
     }
     locked.sort();
 
@@ -76,20 +76,15 @@ async fn compare_servers(
     Ok(failures)
 }
 
-fn compare_crate(
-    context: &Context,
-    locks: &[Lock],
-    servers: &[Server],
-    changes: &mut Changes,
-) -> Result<()> {
+fn compare_crate(context: &Context, servers: &[Server], changes: &mut Changes) -> Result<()> {
     // Where the runtime is may differ from one machine to the next.
     let manifest = text::read(&context.out.join("Cargo.toml"))
         .ok()
         .and_then(|text| text.parse::<toml::Table>().ok());
     let runtime = manifest
         .and_then(|m| m.get("dependencies")?.get("mcp-bindgen-runtime")?.as_table().cloned());
-    let contents = Contents { servers, locks, spared: &[], runtime: runtime.unwrap_or_default() };
-    let files = context.package(&Package::name(&context.out), &context.out, contents)?;
+    let package = context.package(&context.out, servers, runtime.unwrap_or_default());
+    let files = package.files(&Package::name(&context.out))?;
     for difference in files.compare(&context.out) {
         changes.add_general(&context.show(&context.out), Severity::Breaking, difference);
     }

@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
-use mcp_bindgen::internal::{
-    self, Files, Lock, Package, Project, Server, did_you_mean, relative_path,
-};
+use mcp_bindgen::internal::{Lock, Package, Project, Server, did_you_mean, relative_path};
 use mcp_bindgen_runtime::config::{self, ConfigFile};
 
 use crate::args::Target;
@@ -70,8 +68,8 @@ impl Context {
         }
         if servers.is_empty() {
             bail!(
-                "there are no servers in {}; add one with `cargo mcp-bindgen add NAME -- COMMAND`, or \
-                 bring in your editor's with `cargo mcp-bindgen import`",
+                "there are no servers in {}; add one with `cargo mcp-bindgen add NAME -- \
+                 COMMAND`, or bring in your editor's with `cargo mcp-bindgen import`",
                 self.show(&self.config_file)
             );
         }
@@ -121,24 +119,14 @@ impl Context {
             .check_servers(&known, |name| known.contains(&name) || disabled(name))?)
     }
 
-    /// The files of the crate `name`, for `folder`.
-    pub fn package(&self, name: &str, folder: &Path, contents: Contents<'_>) -> Result<Files> {
-        let package = Package {
-            servers: contents.servers,
-            spared: contents.spared,
-            features: contents.locks.iter().flat_map(|lock| lock.features.clone()).collect(),
-            runtime: contents.runtime,
-            config: relative_path(folder, &self.config_file),
-            options: &self.project.options,
-        };
-        Ok(internal::package(name, &package)?)
+    /// What a crate in `folder` is made from.
+    pub fn package<'a>(
+        &'a self,
+        folder: &Path,
+        servers: &'a [Server],
+        runtime: toml::Table,
+    ) -> Package<'a> {
+        let (config, options) = (relative_path(folder, &self.config_file), &self.project.options);
+        Package { servers, spared: &[], runtime, config, options }
     }
-}
-
-/// What goes into a crate.
-pub struct Contents<'a> {
-    pub servers: &'a [Server],
-    pub locks: &'a [Lock],
-    pub spared: &'a [String],
-    pub runtime: toml::Table,
 }

@@ -6,7 +6,6 @@ use futures_util::future::join_all;
 use indicatif::{MultiProgress, ProgressBar};
 use mcp_bindgen::Error;
 use mcp_bindgen::internal::{self, Lock};
-use mcp_bindgen_runtime::Client;
 
 use crate::context::Context;
 use crate::output;
@@ -38,15 +37,11 @@ pub async fn list(context: &Context, servers: &[String]) -> (Vec<Result<Lock, Er
         let lock = internal::list(&client, &config).await;
         let tools = lock.as_ref().map(|lock| output::count(lock.catalog.tools.len(), "tool"));
         spinner.finish_with_message(format!("{server}: {}", tools.unwrap_or("failed".into())));
-        (lock, Some(tokio::spawn(close(client))))
+        (lock, Some(tokio::spawn(async move { client.close().await })))
     };
     let (locks, closing): (Vec<_>, Vec<_>) =
         join_all(servers.iter().map(one)).await.into_iter().unzip();
     _ = progress.clear();
     tokio::task::yield_now().await;
     (locks, Closing(closing.into_iter().flatten().collect()))
-}
-
-async fn close(client: Client) {
-    client.close().await;
 }

@@ -10,6 +10,7 @@ mod check;
 mod context;
 mod generate;
 mod listing;
+mod login;
 mod output;
 mod run;
 mod runtime_copy;
@@ -56,9 +57,9 @@ async fn dispatch(Cli { config, command }: Cli) -> Result<u8> {
         Command::Add(args) => setup::add(&context()?, args),
         Command::Import(args) => setup::import(&context()?, &args),
         Command::Login { server, no_browser } => {
-            setup::login(&context()?, &server, no_browser).await
+            login::login(&context()?, &server, no_browser).await
         }
-        Command::Logout { server } => setup::logout(&context()?, &server).await,
+        Command::Logout { server } => login::logout(&context()?, &server).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             let mut command = Cli::command().name("cargo-mcp-bindgen");

@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Write};
 use anyhow::Result;
 use mcp_bindgen_schema::text::visible;
 
-/// Prints a result, and gives the exit status for success. A reader may leave early, as `head` does.
+/// Prints a result, and gives the exit status for success. The reader may leave, as `head` does.
 pub fn print(text: impl Display) -> Result<u8> {
     let text = text.to_string();
     let newline = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };

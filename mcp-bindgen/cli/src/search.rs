@@ -14,7 +14,7 @@ use crate::{NO, output};
 const SATURATION: f64 = 1.2;
 const LENGTH_PENALTY: f64 = 0.6;
 
-/// How much a word counts in each part of a tool: server, name, first sentence, description, arguments.
+/// How much a word counts in a tool's server, name, first sentence, description and arguments.
 const WEIGHTS: [f64; 5] = [2.0, 5.0, 1.5, 1.0, 0.5];
 /// How much a word counts that only starts as the one asked for does.
 const PREFIX: f64 = 0.5;

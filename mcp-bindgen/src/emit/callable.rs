@@ -1,10 +1,11 @@
 //! The file of one tool, prompt or resource template: its function first, then its types.
 
-use proc_macro2::TokenStream;
+use mcp_bindgen_schema::HeaderArgument;
+use proc_macro2::Literal;
 use quote::quote;
 
 use super::print::{self, PRELUDE, doc, ident};
-use super::types::{self, allow_if_complex, type_tokens};
+use super::types::{self, allow_if_complex, type_text, type_tokens};
 use crate::docs::{Docs, code};
 use crate::model::{Callable, Role, Server, Ty};
 
@@ -29,7 +30,7 @@ pub fn tool_file(server: &Server, callable: &Callable) -> String {
         items.push(types::definition(server, def, intro));
     }
     if callable.role == Role::Tool {
-        items.push(tool_impl(server, callable));
+        items.push(declaration(server, callable));
     }
     items.join("\n")
 }
@@ -91,7 +92,8 @@ fn facts(callable: &Callable) -> Vec<String> {
         ),
         (
             definition.needs_legacy_task(),
-            "**Calls fail:** it runs only as a task of protocol 2025-11-25, which this client doesn't speak.",
+            "**Calls fail:** it runs only as a task of protocol 2025-11-25, which this client \
+             doesn't speak.",
         ),
     ];
     let mut facts: Vec<String> =
@@ -102,8 +104,14 @@ fn facts(callable: &Callable) -> Vec<String> {
     facts
 }
 
-fn tool_impl(server: &Server, tool: &Callable) -> String {
-    let (name, hints) = (tool.definition.name(), tool.definition.hints());
+/// The line that tells the runtime which tool the arguments are for, and how to call it.
+fn declaration(server: &Server, tool: &Callable) -> String {
+    let (name, hints) = (Literal::string(tool.definition.name()), tool.definition.hints());
+    let arguments = &server.types[tool.arguments].name;
+    let mut parts = vec![match &tool.output {
+        Some(output) => format!("{arguments} -> {} = {name}", type_text(server, output)),
+        None => format!("{arguments} = {name}"),
+    }];
     let flags = [
         (hints.read_only, "read_only"),
         (hints.idempotent && !hints.read_only, "idempotent"),
@@ -112,19 +120,14 @@ fn tool_impl(server: &Server, tool: &Callable) -> String {
         (tool.quoted, "quoted"),
         (tool.definition.needs_legacy_task(), "legacy_task"),
     ];
-    let flags = flags.into_iter().filter(|(set, _)| *set).map(|(_, flag)| ident(flag));
+    parts.extend(flags.into_iter().filter(|(set, _)| *set).map(|(_, flag)| flag.to_owned()));
+
+    let pair = |argument: &HeaderArgument| {
+        format!("({}, {})", Literal::string(&argument.header), Literal::string(&argument.pointer))
+    };
     let headers = tool.definition.header_arguments().unwrap_or_default();
-    let headers = (!headers.is_empty()).then(|| {
-        let (names, pointers): (Vec<&str>, Vec<&str>) =
-            headers.iter().map(|h| (&*h.header, &*h.pointer)).unzip();
-        quote!(.headers(&[#((#names, #pointers)),*]))
-    });
-    let arguments = ident(&server.types[tool.arguments].name);
-    let output: TokenStream = tool.output.as_ref().map_or(quote!(()), |ty| type_tokens(server, ty));
-    print::item(quote! {
-        impl mcp::Tool<Client> for #arguments {
-            type Output = #output;
-            const SPEC: &mcp::Spec = &mcp::Spec::new(#name) #(.#flags())* #headers;
-        }
-    })
+    if !headers.is_empty() {
+        parts.push(format!("headers(&[{}])", Vec::from_iter(headers.iter().map(pair)).join(", ")));
+    }
+    print::list("mcp::tool!(", &parts, ");")
 }

@@ -8,16 +8,16 @@ use super::print::{self, doc, ident};
 use super::types::{allow_if_complex, derive, is_readable, type_text};
 use crate::model::{Branch, Guard, Server, TypeDef, UNRECOGNIZED, Variant};
 
+/// What the macros for strings derive, as far as the type allows.
+const STRING_TRAITS: &[&str] = &["Debug", "Clone", "Copy", "PartialEq", "Eq", "Hash"];
+
 pub fn strings(server: &Server, def: &TypeDef, docs: TokenStream, variants: &[Variant]) -> String {
     let name = ident(&def.name);
     let variants = variants.iter().map(|Variant { wire, name, docs }| {
         let (docs, name) = (doc(docs), ident(name));
         quote!(#docs #name = #wire,)
     });
-    let traits = ["Debug", "Clone", "Copy", "PartialEq", "Eq", "Hash"];
-    let traits: Vec<&str> =
-        traits.into_iter().filter(|name| *name != "Copy" || !def.is_output).collect();
-    let derives = derive(server, &traits);
+    let derives = derive(server, &[], STRING_TRAITS);
     let other = ident(UNRECOGNIZED);
     let (open, unrecognized) =
         def.is_output.then(|| (quote!(#[non_exhaustive]), quote!(#other(String),))).unzip();
@@ -26,7 +26,7 @@ pub fn strings(server: &Server, def: &TypeDef, docs: TokenStream, variants: &[Va
 }
 
 pub fn constant(server: &Server, def: &TypeDef, value: &str) -> String {
-    let derives = derive(server, &["Debug", "Clone", "Copy", "Default", "PartialEq", "Eq", "Hash"]);
+    let derives = derive(server, &[], &[STRING_TRAITS, &["Default"]].concat());
     let name = ident(&def.name);
     let unit = print::item(quote!(#derives pub struct #name;));
     print::in_macro(
@@ -40,7 +40,7 @@ pub fn union(server: &Server, def: &TypeDef, docs: TokenStream, branches: &[Bran
     let traits = ["Serialize", "Deserialize", "Debug", "Clone", "PartialEq"];
     let traits: Vec<&str> =
         traits.into_iter().filter(|name| *name != "Deserialize" || readable).collect();
-    let (name, derives) = (ident(&def.name), derive(server, &traits));
+    let (name, derives) = (ident(&def.name), derive(server, &traits, &[]));
     let complex = allow_if_complex(branches.iter().map(|branch| &branch.ty));
     let open = def.is_output.then(|| quote!(#[non_exhaustive]));
     let head = print::item(quote!(#docs #derives #open #complex pub enum #name {}));

@@ -1,6 +1,6 @@
 //! `AGENTS.md`: the loop that a coding agent follows, with a snippet that runs on these servers.
 
-use super::setters::parameters;
+use super::methods::parameters;
 use crate::docs::code;
 use crate::model::{Body, Callable, Server};
 
@@ -42,10 +42,12 @@ fn snippet(servers: &[Server]) -> String {
     };
     format!(
         "let client = {module}::Client::new();\n\
-         for tool in client.list_tools().await?.tools {{\n    println!(\"{{}}\", tool.name());\n}}\n"
+         for tool in client.list_tools().await?.tools {{\n    \
+         println!(\"{{}}\", tool.name());\n}}\n"
     )
 }
 
 fn needs_no_arguments(server: &Server, tool: &Callable) -> bool {
-    matches!(&server.types[tool.arguments].body, Body::Struct(fields) if parameters(server, fields).next().is_none())
+    let Body::Struct(fields) = &server.types[tool.arguments].body else { return false };
+    parameters(server, fields).next().is_none()
 }

@@ -4,15 +4,15 @@ mod callable;
 mod enums;
 mod guide;
 mod index;
-mod manifest;
+mod methods;
+mod package;
 mod print;
-mod setters;
 mod structs;
 mod types;
 
 pub use self::callable::{shared_file, tool_file};
-pub use self::manifest::{Package, package};
-pub(crate) use self::setters::parameters;
+pub(crate) use self::methods::parameters;
+pub use self::package::Package;
 pub(crate) use self::structs::stored_type;
 pub use self::types::type_paths;
 pub(crate) use self::types::type_text;
@@ -21,6 +21,7 @@ use crate::model::Server;
 /// The attributes and the body of one module that holds all of `server`'s bindings.
 pub(crate) fn inline(server: &Server, config: &str) -> (String, String) {
     // A program uses a few of a server's tools, and its lints shouldn't judge the rest.
-    let attributes = "#[allow(dead_code, unused_imports, missing_docs, unreachable_pub, clippy::all, clippy::pedantic)]\n";
+    let attributes = "#[allow(dead_code, unused_imports, missing_docs, unreachable_pub, \
+                      clippy::all, clippy::pedantic)]\n";
     (index::summary(&server.name) + attributes, index::body(server, config, index::Layout::Inline))
 }

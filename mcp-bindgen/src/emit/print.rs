@@ -27,10 +27,9 @@ pub fn doc_lines(docs: &Docs) -> String {
         .collect()
 }
 
-/// One item, with a blank line between its methods.
 pub fn item(tokens: TokenStream) -> String {
     let file = syn::parse2(tokens).expect("the emitter builds only valid items");
-    prettyplease::unparse(&file).replace("\n    }\n    ", "\n    }\n\n    ")
+    prettyplease::unparse(&file)
 }
 
 /// `body` as the input of one of the runtime's macros.

@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::methods;
 use super::print::{self, doc, ident};
-use super::setters;
 use super::types::{allow_if_complex, derive, is_readable, type_tokens};
 use crate::model::{Field, Presence, Server, Ty, TypeDef};
 
@@ -46,7 +46,7 @@ pub fn with_fields(server: &Server, def: &TypeDef, docs: TokenStream, fields: &[
     let is_open = fields.iter().any(|field| field.presence == Presence::Others);
     let strict = (server.deserialize_inputs && !def.is_output && !is_open)
         .then(|| quote!(, deny_unknown_fields));
-    let has_default = def.is_input && setters::parameters(server, fields).next().is_none();
+    let has_default = def.is_input && methods::parameters(server, fields).next().is_none();
     let derives = derives(server, def, has_default);
 
     let members = fields.iter().map(|field| {
@@ -61,11 +61,7 @@ pub fn with_fields(server: &Server, def: &TypeDef, docs: TokenStream, fields: &[
         #[serde(crate = "mcp::serde" #rename_all #strict)]
         pub struct #name { #(#members)* }
     });
-    if def.is_input {
-        definition + "\n" + &setters::methods(server, def, fields)
-    } else {
-        definition
-    }
+    if def.is_input { definition + "\n" + &methods::block(server, def, fields) } else { definition }
 }
 
 pub fn newtype(server: &Server, def: &TypeDef, docs: TokenStream, inner: &Ty) -> String {
@@ -82,12 +78,12 @@ pub fn newtype(server: &Server, def: &TypeDef, docs: TokenStream, inner: &Ty) ->
     })
 }
 
-fn derives(server: &Server, def: &TypeDef, has_default: bool) -> TokenStream {
+fn derives(server: &Server, def: &TypeDef, has_default: bool) -> Option<TokenStream> {
     let mut traits = vec!["Debug", "Clone"];
     traits.extend(has_default.then_some("Default"));
     traits.extend(["PartialEq", "Serialize"]);
     traits.extend(is_readable(server, def).then_some("Deserialize"));
-    derive(server, &traits)
+    derive(server, &traits, &[])
 }
 
 fn rename(field: &Field, case: fn(&str) -> String) -> Option<&str> {

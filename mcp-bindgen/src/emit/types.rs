@@ -67,18 +67,20 @@ pub fn is_readable(server: &Server, def: &TypeDef) -> bool {
     def.is_output || server.deserialize_inputs
 }
 
-/// `#[derive(…)]` of `ours`, and of what the options add to it.
-pub fn derive(server: &Server, ours: &[&str]) -> TokenStream {
-    let last = |path: &str| path.rsplit("::").next().unwrap_or(path).trim().to_owned();
-    let mut all = ours.to_vec();
+/// `#[derive(…)]` of `listed`, and of what the options add to those and to the `implied` ones.
+pub fn derive(server: &Server, listed: &[&str], implied: &[&str]) -> Option<TokenStream> {
+    fn name(path: &str) -> &str {
+        path.rsplit("::").next().unwrap_or(path).trim()
+    }
+    let mut all = listed.to_vec();
     for path in &server.derives {
-        let built_in = matches!(&*last(path), "Serialize" | "Deserialize");
-        if !built_in && all.iter().all(|known| last(known) != last(path)) {
+        let mut known = all.iter().chain(implied).chain(&["Serialize", "Deserialize"]);
+        if known.all(|known| name(known) != name(path)) {
             all.push(path);
         }
     }
-    let all = parse(&all.join(", "));
-    quote!(#[derive(#all)])
+    let paths = parse(&all.join(", "));
+    (!all.is_empty()).then(|| quote!(#[derive(#paths)]))
 }
 
 /// A type and its methods. `intro` goes before its own docs.

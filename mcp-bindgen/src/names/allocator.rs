@@ -1,6 +1,7 @@
 //! Hands out names that don't collide, and that stay what they were.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::slice;
 
 /// What earlier bindings chose, by a key that says what was being named.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -25,6 +26,20 @@ pub struct Claim<'a> {
     pub keys: &'a [String],
     /// The namespaces in which the name must be its alone.
     pub scopes: &'a [usize],
+}
+
+/// Something that needs a name in just one namespace.
+pub struct Applicant {
+    pub key: String,
+    pub wishes: Vec<String>,
+    /// Whether its wish is spelt as its source is, which lets it choose first.
+    pub exact: bool,
+}
+
+impl Applicant {
+    pub fn new(key: String, wish: String, exact: bool) -> Self {
+        Self { key, wishes: vec![wish], exact }
+    }
 }
 
 /// The names of one family of namespaces. Every [`Allocator::recall`] comes before any
@@ -71,23 +86,16 @@ impl<'a> Allocator<'a> {
         name
     }
 
-    /// Names things of one namespace, each given as its key and its wishes.
-    /// Those that say `true` are spelt as their source is, and choose first.
-    pub fn name_all(
-        &mut self,
-        things: &[(String, Vec<String>, bool)],
-        record: &mut Record,
-    ) -> Vec<String> {
-        let claim =
-            |index: usize| Claim { keys: std::slice::from_ref(&things[index].0), scopes: &[0] };
-        let mut recalled: Vec<_> =
-            (0..things.len()).map(|index| self.recall(&claim(index))).collect();
-        let mut order: Vec<usize> = (0..things.len()).collect();
-        order.sort_by_key(|&index| (!things[index].2, &things[index].0));
-        let mut names = vec![String::new(); things.len()];
+    /// The names of `all`, in their order.
+    pub fn name_all(&mut self, all: &[Applicant], record: &mut Record) -> Vec<String> {
+        let claim = |index: usize| Claim { keys: slice::from_ref(&all[index].key), scopes: &[0] };
+        let mut recalled: Vec<_> = (0..all.len()).map(|index| self.recall(&claim(index))).collect();
+        let mut order: Vec<usize> = (0..all.len()).collect();
+        order.sort_by_key(|&index| (!all[index].exact, &all[index].key));
+        let mut names = vec![String::new(); all.len()];
         for index in order {
             names[index] =
-                self.choose(&claim(index), recalled[index].take(), &things[index].1, record);
+                self.choose(&claim(index), recalled[index].take(), &all[index].wishes, record);
         }
         names
     }

@@ -3,15 +3,15 @@
 mod allocator;
 mod words;
 
-pub use self::allocator::{Allocator, Claim, Memory, Record};
+pub use self::allocator::{Allocator, Applicant, Claim, Memory, Record};
 pub use self::words::{field, item, pascal, singular, type_name, variant};
 use crate::options::Options;
 
 /// What a tool's method and module can't be called: `Client`'s own methods, and its neighbours.
 #[rustfmt::skip]
 pub const RESERVED_FOR_TOOLS: &[&str] = &[
-    "new", "default", "clone", "clone_from", "close", "configure", "deref", "as_ref", "from", "into",
-    "try_from", "try_into", "to_owned", "borrow", "borrow_mut", "drop", "fmt", "read_only",
+    "new", "default", "clone", "clone_from", "close", "configure", "deref", "as_ref", "from",
+    "into", "try_from", "try_into", "to_owned", "borrow", "borrow_mut", "drop", "fmt", "read_only",
     "with_config", "with_timeout", "with_max_timeout", "with_startup_timeout",
     "with_shutdown_timeout", "with_ledger", "with_refusals", "on_progress", "on_approval",
     "on_question", "types", "mcp", "mcp_bindgen_runtime",
@@ -20,10 +20,10 @@ pub const RESERVED_FOR_TOOLS: &[&str] = &[
 /// What generated code, and the code that its derives expand to, mean by these names.
 #[rustfmt::skip]
 pub const RESERVED_FOR_TYPES: &[&str] = &[
-    "Self", "Client", "Output", "Reply", "Error", "Number", "Value", "BTreeMap", "Serialize", "Deserialize",
-    "String", "Vec", "Box", "Option", "Some", "None", "Result", "Ok", "Err", "From", "Into",
-    "IntoIterator", "Default", "Clone", "Copy", "Debug", "PartialEq", "Eq", "Hash", "Send", "Sync",
-    "Sized", "AsRef", "Fn",
+    "Self", "Client", "Output", "Reply", "Error", "Number", "Value", "BTreeMap", "Serialize",
+    "Deserialize", "String", "Vec", "Box", "Option", "Some", "None", "Result", "Ok", "Err", "From",
+    "Into", "IntoIterator", "Default", "Clone", "Copy", "Debug", "PartialEq", "Eq", "Hash", "Send",
+    "Sync", "Sized", "AsRef", "Fn",
 ];
 
 /// What a setter can't be called without hiding a constructor or a trait's method.

@@ -1,5 +1,6 @@
 //! The tools of several servers, under one set of names.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
@@ -53,15 +54,21 @@ struct Server {
     bound: Option<&'static [&'static Spec]>,
     /// What every name of this server starts with, hashed or not.
     prefix: String,
-    listing: Arc<Mutex<Option<Listing>>>,
+    listing: Arc<Mutex<Option<Arc<Listing>>>>,
 }
 
-#[derive(Clone)]
 struct Listing {
-    tools: Arc<[(String, Definition)]>,
+    tools: Vec<Offer>,
+    /// Where each name for the model is in `tools`.
+    positions: HashMap<String, usize>,
     /// It holds for this session, until the session counts another change.
     session: Weak<Session>,
     changes: u64,
+}
+
+struct Offer {
+    definition: ToolDefinition,
+    callee: Callee,
 }
 
 impl Toolbox {
@@ -99,7 +106,14 @@ impl Toolbox {
     /// Changes every client, as in `.configure(|client| client.with_ledger(ledger.clone()))`.
     #[must_use]
     pub fn configure(mut self, change: impl Fn(&Client) -> Client) -> Self {
-        self.servers.iter_mut().for_each(|server| server.client = change(&server.client));
+        for server in &mut self.servers {
+            let before = server.client.clone();
+            server.client = change(&before);
+            // Another connection may lead to other tools.
+            if !Arc::ptr_eq(&before.link, &server.client.link) {
+                server.listing = Arc::default();
+            }
+        }
         self
     }
 
@@ -130,8 +144,8 @@ impl Toolbox {
         for server in self.servers.iter().filter(|server| name.starts_with(&server.prefix)) {
             match server.list().await {
                 Ok(listing) => {
-                    let tool = listing.tools.iter().find(|(known, _)| known == name);
-                    if let Some(callee) = tool.and_then(|(_, tool)| server.callee(tool)) {
+                    if let Some(&position) = listing.positions.get(name) {
+                        let callee = listing.tools[position].callee.clone();
                         return server.client.call_untyped(callee, arguments).await;
                     }
                 }
@@ -154,18 +168,16 @@ impl Toolbox {
 }
 
 impl Server {
-    async fn list(&self) -> Result<Listing, Error> {
-        let changes = |session: &Session| session.switchboard.tools_version();
-        let current = |listing: &Listing| {
-            listing
-                .session
-                .upgrade()
-                .is_some_and(|s| s.is_alive() && changes(&s) == listing.changes)
-        };
-        if let Some(listing) = self.listing.lock().clone().filter(current) {
-            return Ok(listing);
+    async fn list(&self) -> Result<Arc<Listing>, Error> {
+        let known = self.listing.lock().clone();
+        match known.filter(|listing| listing.is_current()) {
+            Some(listing) => Ok(listing),
+            // Rare, so kept out of the future of every call.
+            None => Box::pin(self.relist()).await,
         }
+    }
 
+    async fn relist(&self) -> Result<Arc<Listing>, Error> {
         let link = &self.client.link;
         let mut tools = self.client.list_tools().await?.tools;
         let session = link.current_session().ok().flatten();
@@ -173,48 +185,49 @@ impl Server {
             subscribe(session).await;
         }
         // A change that was announced meanwhile may or may not be in that listing.
-        let changes = session.as_deref().map_or(0, changes);
+        let changes = session.as_deref().map_or(0, |session| session.switchboard.tools_version());
         if changes > 0 {
             tools = self.client.list_tools().await?.tools;
         }
-        let listing = Listing {
-            tools: tools
-                .into_iter()
-                .map(|tool| (names::for_model(&link.name, tool.name()), tool))
-                .collect(),
-            session: session.as_ref().map(Arc::downgrade).unwrap_or_default(),
-            changes,
-        };
-        Ok(self.listing.lock().insert(listing).clone())
+        let tools: Vec<Offer> = tools.iter().filter_map(|tool| self.offer(tool)).collect();
+        let positions = tools.iter().map(|offer| offer.definition.name.clone()).zip(0..).collect();
+        let session = session.as_ref().map(Arc::downgrade).unwrap_or_default();
+        let listing = Arc::new(Listing { tools, positions, session, changes });
+        Ok(Arc::clone(self.listing.lock().insert(listing)))
     }
 
-    /// What is believed about `tool`, if it is on offer.
-    fn callee(&self, tool: &Definition) -> Option<Callee> {
-        let trusted = self.client.link.config().is_ok_and(|config| config.trust == Trust::Trusted);
+    /// `tool` as a model sees it, with what is believed about it, unless it isn't bound.
+    fn offer(&self, tool: &Definition) -> Option<Offer> {
+        let link = &self.client.link;
+        let trusted = link.config().is_ok_and(|config| config.trust == Trust::Trusted);
         let hints = match self.bound {
             Some(bound) => bound.iter().find(|spec| spec.name == tool.name())?.hints,
             None if trusted => tool.hints(),
             // Nothing was locked, so there is only the untrusted server's word.
             None => Hints { destructive: tool.hints().destructive, ..Hints::default() },
         };
-        Some(Callee { hints, ..tool.into() })
-    }
-
-    fn definitions<'a>(
-        &'a self,
-        listing: &'a Listing,
-    ) -> impl Iterator<Item = ToolDefinition> + 'a {
-        let usable = |callee: Callee| callee.hints.read_only || !self.client.options.read_only;
-        let offered =
-            listing.tools.iter().filter(move |(_, tool)| self.callee(tool).is_some_and(usable));
-        offered.map(|(name, tool)| ToolDefinition {
-            name: name.clone(),
+        let definition = ToolDefinition {
+            name: names::for_model(&link.name, tool.name()),
             description: mcp_bindgen_schema::text::visible(tool.description()),
             input_schema: match tool.input_schema() {
                 Value::Null => json!({ "type": "object" }),
                 schema => schema.clone(),
             },
-        })
+        };
+        Some(Offer { definition, callee: Callee { hints, ..tool.into() } })
+    }
+
+    fn definitions(&self, listing: &Listing) -> Vec<ToolDefinition> {
+        let usable =
+            |offer: &&Offer| offer.callee.hints.read_only || !self.client.options.read_only;
+        listing.tools.iter().filter(usable).map(|offer| offer.definition.clone()).collect()
+    }
+}
+
+impl Listing {
+    fn is_current(&self) -> bool {
+        let unchanged = |session: &Session| session.switchboard.tools_version() == self.changes;
+        self.session.upgrade().is_some_and(|session| session.is_alive() && unchanged(&session))
     }
 }
 

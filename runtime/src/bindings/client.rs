@@ -20,7 +20,10 @@ macro_rules! client {
 
             /// Changes the runtime's client inside, for settings that have no method here.
             #[must_use]
-            pub fn configure(&self, change: impl FnOnce(&$crate::Client) -> $crate::Client) -> Self {
+            pub fn configure(
+                &self,
+                change: impl FnOnce(&$crate::Client) -> $crate::Client,
+            ) -> Self {
                 Self(change(&self.0))
             }
 
@@ -37,7 +40,7 @@ macro_rules! client {
                 with_shutdown_timeout(limit: ::std::time::Duration);
                 /// A clone that records each call.
                 with_ledger(ledger: $crate::Ledger);
-                /// A clone that turns refusals into errors, and waits as they ask for up to `patience`.
+                /// A clone that turns refusals into errors, and waits up to `patience` if asked.
                 with_refusals(patience: ::std::time::Duration);
                 /// A clone that refuses every tool that isn't read-only.
                 read_only();
@@ -82,6 +85,23 @@ macro_rules! client {
             const SERVER: &'static str = $server;
             const TOOLS: &'static [&'static $crate::Spec] =
                 &[$(<$tool as $crate::Tool<Client>>::SPEC),*];
+        }
+    };
+}
+
+/// Makes a struct the arguments of a tool of the `Client` in scope.
+///
+/// After the tool's name on the wire come the methods of [`crate::Spec`] that describe it.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! tool {
+    (
+        $arguments:ident $(-> $output:ty)? = $name:literal
+        $(, $fact:ident $(($detail:expr))?)* $(,)?
+    ) => {
+        impl $crate::Tool<Client> for $arguments {
+            type Output = ($($output)?);
+            const SPEC: &$crate::Spec = &$crate::Spec::new($name) $(.$fact($($detail)?))*;
         }
     };
 }

@@ -2,11 +2,11 @@
 
 mod client;
 pub mod de;
-mod setters;
+mod methods;
 mod strings;
 pub mod union;
 
-pub use self::strings::UnknownValue;
+pub use self::strings::{UnknownValue, look_up};
 
 /// The names that every generated file imports.
 pub mod prelude {

@@ -19,7 +19,18 @@ impl fmt::Display for UnknownValue {
 
 impl std::error::Error for UnknownValue {}
 
-/// Declares an enum with `as_str`, `Display`, `FromStr` and serde's traits.
+/// The one of `values` that stands where `text` does in `texts`.
+pub fn look_up<T: Clone>(
+    text: &str,
+    texts: &'static [&'static str],
+    values: &[T],
+) -> Result<T, UnknownValue> {
+    let known = texts.iter().zip(values).find(|(known, _)| **known == text);
+    let unknown = || UnknownValue { found: text.into(), expected: texts };
+    known.map(|(_, value)| value.clone()).ok_or_else(unknown)
+}
+
+/// Declares an enum with `as_str`, `Display`, `FromStr`, serde's traits and the usual derives.
 ///
 /// A variant is `Name = "text"`; a last one of `Name(String)` takes every other text.
 #[doc(hidden)]
@@ -27,39 +38,23 @@ impl std::error::Error for UnknownValue {}
 macro_rules! string_enum {
     (
         $(#[$meta:meta])*
+        pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }
+    ) => {
+        $crate::string_type! {
+            $(#[$meta])* #[derive(Copy)] pub enum $name { $($(#[$doc])* $variant,)* };
+            $name { $($text => Self::$variant,)* }
+        }
+    };
+    (
+        $(#[$meta:meta])*
         pub enum $name:ident {
             $($(#[$doc:meta])* $variant:ident $(= $text:literal)? $(($other:ty))?,)*
         }
     ) => {
-        $(#[$meta])*
-        pub enum $name {
-            $($(#[$doc])* $variant $(($other))?,)*
+        $crate::string_type! {
+            $(#[$meta])* pub enum $name { $($(#[$doc])* $variant $(($other))?,)* };
+            $name { $($($text => Self::$variant,)?)* $($(else $variant($other))?)* }
         }
-
-        impl $name {
-            /// The text on the wire.
-            #[inline]
-            pub fn as_str(&self) -> &str {
-                match self {
-                    $($(Self::$variant => $text,)? $(Self::$variant(text) => <$other>::as_str(text),)?)*
-                }
-            }
-        }
-
-        impl ::std::str::FromStr for $name {
-            type Err = $crate::UnknownValue;
-
-            #[inline]
-            fn from_str(text: &str) -> ::std::result::Result<Self, $crate::UnknownValue> {
-                Ok(match text {
-                    $($($text => Self::$variant,)? $(_ => Self::$variant(<$other>::from(text)),)?)*
-                    #[allow(unreachable_patterns)]
-                    _ => return Err($crate::UnknownValue { found: text.into(), expected: &[$($($text,)?)*] }),
-                })
-            }
-        }
-
-        $crate::string_traits!($name);
     };
 }
 
@@ -68,14 +63,38 @@ macro_rules! string_enum {
 #[macro_export]
 macro_rules! constant {
     ($(#[$meta:meta])* pub struct $name:ident = $text:literal;) => {
-        $(#[$meta])*
-        pub struct $name;
+        $crate::string_type! {
+            $(#[$meta])* #[derive(Copy, Default)] pub struct $name;;
+            $name { $text => Self, }
+        }
+    };
+}
+
+/// Gives a type whose values stand for texts all that [`string_enum!`] promises.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! string_type {
+    (
+        $definition:item;
+        $name:ident {
+            $($text:literal => $this:ident $(::$variant:ident)?,)*
+            $(else $other:ident($rest:ty))?
+        }
+    ) => {
+        #[derive(Debug, Clone, PartialEq, Hash)]
+        $definition
+
+        // The derive would add a function, and with it a unit of code generation for each module.
+        impl Eq for $name {}
 
         impl $name {
             /// The text on the wire.
             #[inline]
             pub fn as_str(&self) -> &str {
-                $text
+                match self {
+                    $($this $(::$variant)? => $text,)*
+                    $(Self::$other(text) => text,)?
+                }
             }
         }
 
@@ -84,22 +103,11 @@ macro_rules! constant {
 
             #[inline]
             fn from_str(text: &str) -> ::std::result::Result<Self, $crate::UnknownValue> {
-                match text {
-                    $text => Ok(Self),
-                    _ => Err($crate::UnknownValue { found: text.into(), expected: &[$text] }),
-                }
+                $crate::look_up(text, &[$($text),*], &[$($this $(::$variant)?),*])
+                    $(.or_else(|unknown| Ok(Self::$other(unknown.found))))?
             }
         }
 
-        $crate::string_traits!($name);
-    };
-}
-
-/// Implements `Display` and serde's traits from `as_str` and `FromStr`.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! string_traits {
-    ($name:ident) => {
         impl ::std::fmt::Display for $name {
             #[inline]
             fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {

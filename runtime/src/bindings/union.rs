@@ -152,7 +152,7 @@ macro_rules! union {
                 serializer: __S,
             ) -> ::std::result::Result<__S::Ok, __S::Error> {
                 match self {
-                    $(Self::$variant(branch) => $crate::serde::Serialize::serialize(branch, serializer),)*
+                    $(Self::$variant(it) => $crate::serde::Serialize::serialize(it, serializer),)*
                 }
             }
         }

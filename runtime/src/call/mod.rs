@@ -18,7 +18,7 @@ pub(crate) use self::clock::{Clock, far_enough};
 use self::replay::Replays;
 pub use self::trust::Approval;
 use crate::link::{self, Session};
-use crate::reply::RawReply;
+use crate::reply::{Origin, RawReply};
 use crate::transport::{Exchange, Request};
 use crate::{BoxFuture, Client, Error, ErrorKind, Outcome, Record, Reply, ServerConfig};
 
@@ -160,17 +160,14 @@ impl<'a> Call<'a> {
     /// Turns a reply that reports a failure into an error.
     fn judge(&self, mut raw: RawReply) -> Result<Reply, Error> {
         let Client { link, options } = self.client;
-        raw.came_from(
-            Arc::clone(&link.name),
-            self.request.callee.name.clone(),
-            link.secrets.clone(),
-        );
+        let (server, tool) = (Arc::clone(&link.name), self.request.callee.name.clone());
+        raw.origin = Some(Origin { server, tool, secrets: link.secrets.clone() });
         let reply = Reply::new(raw);
         let refusal = options.refusal_patience.and_then(|_| refusal::in_reply(&reply));
         match refusal {
             Some(refusal) => Err(refusal.with_reply(reply)),
-            None if reply.parts().parts.is_error => {
-                let said = [reply.text(), reply.parts().data(), "the tool reported an error"];
+            None if reply.raw.parts.is_error => {
+                let said = [reply.text(), reply.raw.data(), "the tool reported an error"];
                 let message = said.into_iter().find(|text| !text.is_empty()).unwrap_or_default();
                 Err(Error::ran(ErrorKind::Tool, message).with_reply(reply))
             }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{Error, ErrorKind, Reply};
 
 pub fn in_reply(reply: &Reply) -> Option<Error> {
-    let is_error = reply.parts().parts.is_error;
+    let is_error = reply.raw.parts.is_error;
     let value = reply.value();
     let error = &value["error"];
     if value["success"] == false || is_error && error.is_object() {

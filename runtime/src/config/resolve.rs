@@ -45,7 +45,8 @@ impl ServerConfig {
             (None | Some("http" | "streamablehttp" | "remote"), _, Some(_)) => return Ok(()),
             (Some("sse"), ..) => {
                 "\"type\": \"sse\" is the legacy HTTP+SSE transport, which is not supported; use \
-                 the server's streamable HTTP URL, which often ends in /mcp, with \"type\": \"http\""
+                 the server's streamable HTTP URL, which often ends in /mcp, with \
+                 \"type\": \"http\""
             }
             _ => r#""type" must be "stdio" with a "command", or "http" with a "url""#,
         };

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::Link;
 use crate::transport::{Event, Exchange, Switchboard};
-use crate::{Answer, Client, Hook, Question, elicitation};
+use crate::{Answer, Hook, Question, elicitation};
 
 pub struct Handler {
     server: Arc<str>,
@@ -30,14 +30,7 @@ impl Handler {
     }
 }
 
-impl Client {
-    /// The capabilities that this client declares. They can change what a server offers.
-    pub fn capabilities(&self) -> Value {
-        capabilities(self.link.setup.on_question.is_some())
-    }
-}
-
-fn capabilities(answers_questions: bool) -> Value {
+pub fn capabilities(answers_questions: bool) -> Value {
     let mut capabilities = json!({ "extensions": { rmcp::model::TASKS_EXTENSION_ID: {} } });
     if answers_questions {
         capabilities["elicitation"] = json!({ "form": {}, "url": {} });

@@ -14,6 +14,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use self::breaker::Breaker;
+pub use self::handler::capabilities;
 pub use self::session::Session;
 use crate::config::{self, Lifecycle};
 use crate::secrets::Secrets;

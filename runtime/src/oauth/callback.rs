@@ -86,6 +86,6 @@ async fn serve(mut stream: TcpStream, base: Url, state: Option<String>) -> Optio
     ours.then_some(url)
 }
 
-fn parameter(url: &Url, name: &str) -> Option<String> {
+pub fn parameter(url: &Url, name: &str) -> Option<String> {
     url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
 }

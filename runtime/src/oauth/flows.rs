@@ -6,7 +6,7 @@ use rmcp::transport::auth::{
     OAuthClientConfig, StoredCredentials, WWWAuthenticateParams,
 };
 
-use super::callback::Callback;
+use super::callback::{Callback, parameter};
 use super::store::{self, Login};
 use super::{Challenge, unauthorized};
 use crate::config::Remote;
@@ -126,8 +126,7 @@ impl<'a> Flows<'a> {
         if !matches!(url.scheme(), "http" | "https") {
             return Err(unauthorized("the authorisation endpoint is not a web address"));
         }
-        let state =
-            url.query_pairs().find(|(key, _)| key == "state").map(|(_, state)| state.into_owned());
+        let state = parameter(&url, "state");
         let opened = async {
             open(url.into()).await.map_err(|e| unauthorized(format!("can't log in: {e}")))
         };

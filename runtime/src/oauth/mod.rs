@@ -170,8 +170,8 @@ pub(crate) async fn recover(
     Ok(())
 }
 
-/// Another token that needs no person, and whether it was issued just now. The lock is held from the read to the write, since two
-/// refreshes with one token make a server revoke them all.
+/// Another token that needs no person, and whether it was issued just now. The lock is held from
+/// the read to the write, since two refreshes with one token make a server revoke them all.
 async fn renew(
     remote: Arc<Remote>,
     store: Store,

@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 pub use self::content::{Binary, Content, Resource, ResourceLink};
 use self::raw::Mismatch;
-pub(crate) use self::raw::{Parts, RawReply, decode};
+pub(crate) use self::raw::{Origin, Parts, RawReply, decode};
 use crate::tool::Packaging;
 use crate::{Error, ErrorKind};
 
@@ -22,7 +22,7 @@ use crate::{Error, ErrorKind};
 #[derive(Clone)]
 pub struct Reply<T = ()> {
     output: T,
-    raw: Arc<RawReply>,
+    pub(crate) raw: Arc<RawReply>,
 }
 
 #[derive(Deserialize)]
@@ -112,10 +112,6 @@ impl<T> Reply<T> {
     /// The typed output alone.
     pub fn into_inner(self) -> T {
         self.output
-    }
-
-    pub(crate) fn parts(&self) -> &RawReply {
-        &self.raw
     }
 
     fn data<U: DeserializeOwned>(&self) -> Result<U, Mismatch> {

@@ -44,10 +44,6 @@ impl RawReply {
         Self { message, parts, origin: None, text: OnceLock::new() }
     }
 
-    pub fn came_from(&mut self, server: Arc<str>, tool: Cow<'static, str>, secrets: Secrets) {
-        self.origin = Some(Origin { server, tool, secrets });
-    }
-
     fn part(&self, range: &Option<Range<usize>>) -> Option<&str> {
         self.message.get(range.clone()?)
     }

@@ -1,4 +1,4 @@
-//! Keeps the top level of a message that is too large or too broken to read: `{"result":{},"id":7}`.
+//! Keeps the top level of a message too large or too broken to read: `{"result":{},"id":7}`.
 //!
 //! The id may come after the payload, and it is what says which call to fail.
 

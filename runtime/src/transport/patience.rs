@@ -55,7 +55,7 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Patience<T> {
                     () = limit => {
                         let id = id.clone();
                         (self.waiting, self.given_up) = (None, Some(id.clone()));
-                        let silence = ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "no answer", None);
+                        let silence = ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "silence", None);
                         return Some(JsonRpcMessage::error(silence, Some(id)));
                     }
                 },

@@ -216,15 +216,3 @@ fn stand_in(id: i64) -> ServerJsonRpcMessage {
 fn rpc_error(json: &str) -> Error {
     Error::from_rpc(&serde_json::from_str(json).unwrap_or_default())
 }
-
-impl Error {
-    /// From the `error` member of a JSON-RPC reply.
-    pub(crate) fn from_rpc(error: &Value) -> Self {
-        let mut message =
-            error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned);
-        if !error["data"].is_null() {
-            message = format!("{message}: {}", error["data"]);
-        }
-        Self::ran(ErrorKind::Rpc, message).with_code(error["code"].as_i64())
-    }
-}

@@ -7,7 +7,7 @@ use mcp_bindgen_tests::process::{binary, cargo, workspace};
 use mcp_bindgen_tests::scratch::{self, Scratch, nested_target};
 use serde_json::json;
 
-use crate::table::{alone, bytes, row, seconds, side_by_side, timed};
+use crate::table::{Comparison, alone, bytes, row, seconds, side_by_side, timed};
 use crate::{corpus, typify_alone};
 
 const PLAIN_RMCP: &str = "[dependencies]
@@ -52,14 +52,14 @@ pub fn generated_crate() {
 
         let name = catalog.file_stem().unwrap().display();
         let [time] =
-            side_by_side(3, || rebuild(&theirs, "typified"), || rebuild(&ours, "generated"));
+            side_by_side(5, || rebuild(&theirs, "typified"), || rebuild(&ours, "generated"));
         row(&format!("Building the crate: {name}"), time, seconds);
         let size = |project: &Scratch, folder| {
             project.tree(folder).values().map(String::len).sum::<usize>() as f64
         };
         row(
             &format!("Its source: {name}"),
-            (size(&theirs, "src"), size(&ours, "generated/src")),
+            Comparison::of(size(&theirs, "src"), size(&ours, "generated/src")),
             bytes,
         );
     }
@@ -151,7 +151,7 @@ pub fn cold() {
     }));
     row(
         "Its crates, none of them for HTTP or TLS",
-        (crates(&theirs).len() as f64, crates(&ours).len() as f64),
+        Comparison::of(crates(&theirs).len() as f64, crates(&ours).len() as f64),
         |count| count.to_string(),
     );
 }

@@ -6,13 +6,13 @@ use std::process::{Command, Stdio};
 use mcp_bindgen_tests::scratch::run;
 
 use crate::myself;
-use crate::table::{bytes, rate, row, seconds, side_by_side};
+use crate::table::{Comparison, bytes, rate, row, seconds, side_by_side};
 use crate::worker::{Job, Through};
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 15;
 
 /// CPU time and wall time for each call, and peak memory.
-fn compare(ours: &Job) -> [(f64, f64); 3] {
+fn compare(ours: &Job) -> [Comparison; 3] {
     let work = |job: &Job| {
         let printed =
             run(Command::new(myself()).args(["work", &serde_json::to_string(job).unwrap()]), "")

@@ -7,7 +7,7 @@ use mcp_bindgen_tests::process::profile_folder;
 use mcp_bindgen_tests::scratch::{Scratch, run};
 use serde_json::{Value, json};
 
-use crate::table::{alone, bytes, median, row, seconds, side_by_side, timed};
+use crate::table::{Comparison, alone, bytes, median, row, seconds, side_by_side, timed};
 use crate::worker::peak_memory;
 use crate::{corpus, myself};
 
@@ -141,7 +141,7 @@ pub fn context() {
                 group.iter().map(|(_, schemas, read)| (*schemas, median(read.clone()))).unzip();
             row(
                 &format!("Bytes read: median of {} servers with {label} tools", group.len()),
-                (median(schemas), median(read)),
+                Comparison::of(median(schemas), median(read)),
                 bytes,
             );
         }
@@ -151,7 +151,7 @@ pub fn context() {
             (servers.iter().map(|s| s.1).sum(), servers.iter().flat_map(|s| s.2.clone()).collect());
         row(
             &format!("Bytes read: all {} servers at once", servers.len()),
-            (schemas, median(read)),
+            Comparison::of(schemas, median(read)),
             bytes,
         );
     }

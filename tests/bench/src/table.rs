@@ -11,12 +11,27 @@ pub fn median(mut samples: Vec<f64>) -> f64 {
     samples[samples.len() / 2]
 }
 
-/// The medians of each figure that the two sides give, taking turns to go first.
+/// One figure, from both sides.
+#[derive(Clone, Copy)]
+pub struct Comparison {
+    baseline: f64,
+    ours: f64,
+    ratio: f64,
+}
+
+impl Comparison {
+    pub fn of(baseline: f64, ours: f64) -> Self {
+        Self { baseline, ours, ratio: baseline / ours }
+    }
+}
+
+/// The medians of each figure that the two sides give, taking turns to go first. The ratio is the
+/// median of the rounds' ratios, so a slow spell of the machine weighs on both sides or on neither.
 pub fn side_by_side<const N: usize>(
     rounds: usize,
     mut baseline: impl FnMut() -> [f64; N],
     mut ours: impl FnMut() -> [f64; N],
-) -> [(f64, f64); N] {
+) -> [Comparison; N] {
     let round = |index: usize| match index % 2 {
         0 => (baseline(), ours()),
         _ => {
@@ -26,9 +41,12 @@ pub fn side_by_side<const N: usize>(
     };
     let samples: Vec<_> = (0..rounds).map(round).collect();
     std::array::from_fn(|figure| {
-        let (theirs, ours) =
-            samples.iter().map(|(theirs, ours)| (theirs[figure], ours[figure])).unzip();
-        (median(theirs), median(ours))
+        let rounds = || samples.iter().map(|(a, b)| Comparison::of(a[figure], b[figure]));
+        Comparison {
+            baseline: median(rounds().map(|round| round.baseline).collect()),
+            ours: median(rounds().map(|round| round.ours).collect()),
+            ratio: median(rounds().map(|round| round.ratio).collect()),
+        }
     })
 }
 
@@ -39,8 +57,9 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> [f64; 1] {
 }
 
 /// A row for a figure of which less is better.
-pub fn row(measure: &str, (baseline, ours): (f64, f64), unit: fn(f64) -> String) {
-    println!("| {measure} | {} | {} | {:.2}x |", unit(baseline), unit(ours), baseline / ours);
+pub fn row(measure: &str, comparison: Comparison, unit: fn(f64) -> String) {
+    let Comparison { baseline, ours, ratio } = comparison;
+    println!("| {measure} | {} | {} | {ratio:.2}x |", unit(baseline), unit(ours));
 }
 
 /// A row for a time that has no baseline.

@@ -123,5 +123,5 @@ fn json_inside_a_result_string_is_learned_as_what_it_holds() {
     let (_mock, project) = setup(json!({}));
     call(&project, &["--learn", r#"{"result": "{\"n\": 1}"}"#]).ok();
     project.cli(&["generate"]).ok();
-    assert_has(project.read("mcp-servers/src/s/t.rs"), &["pub n: i64", ".quoted()"]);
+    assert_has(project.read("mcp-servers/src/s/t.rs"), &["pub n: i64", ", quoted);"]);
 }

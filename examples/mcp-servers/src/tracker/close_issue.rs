@@ -22,20 +22,16 @@ pub struct CloseIssue {
 }
 
 impl CloseIssue {
-    pub fn new(id: i64, reason: Reason) -> Self {
-        Self { id, reason }
+    mcp::methods! {
+        new(id: i64, reason: Reason);
     }
 }
 
 mcp::string_enum! {
-    #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
     pub enum Reason {
         Fixed = "fixed",
         NotPlanned = "not_planned",
     }
 }
 
-impl mcp::Tool<Client> for CloseIssue {
-    type Output = ();
-    const SPEC: &mcp::Spec = &mcp::Spec::new("close_issue").idempotent();
-}
+mcp::tool!(CloseIssue = "close_issue", idempotent);

@@ -30,15 +30,8 @@ pub struct CreateIssue {
 }
 
 impl CreateIssue {
-    pub fn new(title: impl Into<String>) -> Self {
-        Self {
-            title: title.into(),
-            labels: None,
-            location: None,
-        }
-    }
-
-    mcp::setters! {
+    mcp::methods! {
+        new(title: impl Into<String>);
         labels(impl IntoIterator<Item = impl Into<String>>);
         location(Location);
     }
@@ -57,7 +50,4 @@ pub struct CreateIssueOutput {
     pub location: Option<Location>,
 }
 
-impl mcp::Tool<Client> for CreateIssue {
-    type Output = CreateIssueOutput;
-    const SPEC: &mcp::Spec = &mcp::Spec::new("create_issue");
-}
+mcp::tool!(CreateIssue -> CreateIssueOutput = "create_issue");

@@ -19,12 +19,9 @@ impl Client {
 pub struct Export {}
 
 impl Export {
-    pub fn new() -> Self {
-        Self::default()
+    mcp::methods! {
+        new();
     }
 }
 
-impl mcp::Tool<Client> for Export {
-    type Output = ();
-    const SPEC: &mcp::Spec = &mcp::Spec::new("export").read_only();
-}
+mcp::tool!(Export = "export", read_only);

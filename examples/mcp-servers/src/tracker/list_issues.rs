@@ -32,8 +32,8 @@ pub struct ListIssues {
 }
 
 impl ListIssues {
-    pub fn new() -> Self {
-        Self::default()
+    mcp::methods! {
+        new();
     }
 
     pub fn limit(mut self, value: i64) -> Self {
@@ -83,7 +83,4 @@ pub struct Issue {
     pub location: Option<Location>,
 }
 
-impl mcp::Tool<Client> for ListIssues {
-    type Output = ListIssuesOutput;
-    const SPEC: &mcp::Spec = &mcp::Spec::new("list_issues").read_only();
-}
+mcp::tool!(ListIssues -> ListIssuesOutput = "list_issues", read_only);

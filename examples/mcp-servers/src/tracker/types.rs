@@ -12,13 +12,12 @@ pub struct Location {
 }
 
 impl Location {
-    pub fn new(file: impl Into<String>, line: i64) -> Self {
-        Self { file: file.into(), line }
+    mcp::methods! {
+        new(file: impl Into<String>, line: i64);
     }
 }
 
 mcp::string_enum! {
-    #[derive(Debug, Clone, PartialEq, Eq, Hash)]
     #[non_exhaustive]
     pub enum State {
         Open = "open",

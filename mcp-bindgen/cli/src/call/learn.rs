@@ -148,9 +148,12 @@ fn object(properties: Map<String, Value>, mut required: Vec<&str>, others: Value
         (!properties.is_empty()).then_some(properties),
         (!required.is_empty()).then_some(required),
     );
-    without_nulls(
-        json!({ "type": ["object"], "properties": properties, "required": required, "additionalProperties": others }),
-    )
+    without_nulls(json!({
+        "type": ["object"],
+        "properties": properties,
+        "required": required,
+        "additionalProperties": others,
+    }))
 }
 
 fn keys(schema: &Value) -> BTreeSet<&str> {

@@ -31,8 +31,10 @@ impl Snippet {
             let main = format!(
                 "{PRELUDE}\n\
                  #[allow(unreachable_code, redundant_semicolons)]\n\
-                 async fn snippet() -> Result<(), Box<dyn std::error::Error>> {{ include!({USER_FILE:?}) }}\n\
-                 fn main() -> std::process::ExitCode {{ snippet_support::run(Box::pin(snippet())) }}\n"
+                 async fn snippet() -> Result<(), Box<dyn std::error::Error>> {{\n\
+                 include!({USER_FILE:?}) }}\n\
+                 fn main() -> std::process::ExitCode {{\n\
+                 snippet_support::run(Box::pin(snippet())) }}\n"
             );
             vec![("main.rs", main), (USER_FILE, format!("{{{source}\n{ending}}}\n"))]
         };
@@ -43,15 +45,17 @@ impl Snippet {
 fn has_main(source: &str) -> bool {
     let Ok(tokens) = source.parse::<TokenStream>() else { return source.contains("fn main(") };
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    tokens.windows(2).any(|pair| matches!(pair, [TokenTree::Ident(a), TokenTree::Ident(b)] if a == "fn" && b == "main"))
+    let is = |token: &TokenTree, word| matches!(token, TokenTree::Ident(ident) if ident == word);
+    tokens.windows(2).any(|pair| is(&pair[0], "fn") && is(&pair[1], "main"))
 }
 
 /// Whether the body ends in `Ok(…)` or `Err(…)` of its own.
 fn ends_in_result(source: &str) -> bool {
     fn is_result(expression: &Expr) -> bool {
         match expression {
-            Expr::Call(call) => {
-                matches!(&*call.func, Expr::Path(f) if f.path.segments.last().is_some_and(|last| last.ident == "Ok" || last.ident == "Err"))
+            Expr::Call(call) if let Expr::Path(function) = &*call.func => {
+                let name = function.path.segments.last().map(|last| &last.ident);
+                name.is_some_and(|name| name == "Ok" || name == "Err")
             }
             Expr::Block(block) => ends(&block.block.stmts),
             Expr::If(choice) => ends(&choice.then_branch.stmts),

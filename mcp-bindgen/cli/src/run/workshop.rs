@@ -15,7 +15,7 @@ use mcp_bindgen::internal::write_if_changed;
 use serde_json::Value;
 
 use super::snippet::{Snippet, USER_FILE};
-use crate::context::{Contents, Context};
+use crate::context::Context;
 use crate::{output, runtime_copy};
 
 /// The crates that a snippet can name.
@@ -152,11 +152,11 @@ fn stamp(inputs: u64, rustc: &Path, libraries: &BTreeMap<String, PathBuf>) -> u6
 
 /// Packages are named after the project, since all projects share one target folder.
 fn write_crates(context: &Context, folder: &Path, id: &str) -> Result<()> {
-    let (locks, servers) = context.bind_locked()?;
+    let (_, servers) = context.bind_locked()?;
     let bindings = folder.join("bindings");
     let runtime = runtime_copy::dependency(context, None, &bindings)?;
-    let contents = Contents { servers: &servers, locks: &locks, spared: &[], runtime };
-    let files = context.package(&format!("mcp-servers-{id}"), &bindings, contents)?;
+    let files =
+        context.package(&bindings, &servers, runtime).files(&format!("mcp-servers-{id}"))?;
     files.apply(&bindings, &files.plan(&bindings)?)?;
 
     let manifest = format!(

@@ -45,7 +45,8 @@ pub fn translate(editor: Editor, theirs: &Value) -> Result<Translated, String> {
         }
         _ if theirs["type"] == "sse" => return Err("it uses the legacy HTTP+SSE transport".into()),
         (Value::String(url), _) if url.starts_with(['h', '$', '{']) => {
-            json!({ "type": "http", "url": url, "headers": first(&["headers", "http_headers"]), "oauth": oauth(theirs) })
+            let headers = first(&["headers", "http_headers"]);
+            json!({ "type": "http", "url": url, "headers": headers, "oauth": oauth(theirs) })
         }
         _ => return Err("it has neither a command nor an HTTP URL".into()),
     };

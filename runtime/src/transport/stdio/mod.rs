@@ -55,7 +55,7 @@ impl Transport<RoleClient> for Stdio {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        // Queued now and written when rmcp polls the future, so that calls made together share a write.
+        // Queued now and written when rmcp polls, so that calls made together share a write.
         let queued = self.writer.queue(&self.switchboard, &message);
         let writer = self.writer();
         async move {

@@ -21,46 +21,58 @@ fn is_constant(server: &Server, field: &Field) -> bool {
     matches!(field.ty, Ty::Named(id) if matches!(server.types[id].body, Body::Constant(_)))
 }
 
-pub fn methods(server: &Server, def: &TypeDef, fields: &[Field]) -> String {
-    let (mut usual, mut others) = (String::new(), Vec::new());
-    for field in fields.iter().filter(|field| field.setter.is_some()) {
-        match usual_parameter(server, def, field) {
-            Some(accepts) => usual += &format!("{}({accepts});\n", field.name),
-            None => others.extend(setter(server, def, field)),
+/// A line in `mcp::methods!` for each method that is plain enough, and the others written out.
+pub fn block(server: &Server, def: &TypeDef, fields: &[Field]) -> String {
+    let constructor_line = constructor_line(server, def, fields);
+    let mut parts = Vec::new();
+    parts.extend(constructor_line.is_none().then(|| print::item(constructor(server, fields))));
+    let (mut lines, mut written) = (constructor_line.unwrap_or_default(), Vec::new());
+    for field in fields {
+        match setter_line(server, def, field) {
+            Some(line) => lines += &line,
+            None => written.extend(setters(server, def, field)),
         }
     }
-    let (name, new) = (ident(&def.name), constructor(server, fields));
-    let methods = print::item(quote!(impl #name { #new #(#others)* }));
-    match methods.strip_suffix("}\n").filter(|_| !usual.is_empty()) {
-        Some(open) => format!("{open}\n{}}}\n", print::indent(&print::in_macro("setters", &usual))),
-        None => methods,
-    }
+    parts.extend((!lines.is_empty()).then(|| print::in_macro("methods", &lines)));
+    parts.extend(written.into_iter().map(print::item));
+    format!("impl {} {{\n{}}}\n", def.name, print::indent(&parts.join("\n")))
 }
 
-/// The parameter of a setter that is plain enough for `mcp::setters!` to write.
-fn usual_parameter(server: &Server, def: &TypeDef, field: &Field) -> Option<String> {
-    let item = |ty: &Ty| match takes_into(server, ty) {
-        true => Some(format!("impl Into<{}>", type_text(server, ty))),
-        false => ty.children().is_empty().then(|| type_text(server, ty)),
-    };
+/// The macro fills in the fields that it has a setter for, so it needs a line for them all.
+fn constructor_line(server: &Server, def: &TypeDef, fields: &[Field]) -> Option<String> {
+    let required: Vec<&Field> = parameters(server, fields).collect();
+    let setters = fields.iter().filter_map(|field| setter_line(server, def, field));
+    let is_whole = required.is_empty() || required.len() + setters.count() == fields.len();
+    if !is_whole || !constructor_allowances(&required).is_empty() {
+        return None;
+    }
+    let parameter =
+        |field: &&Field| Some(format!("{}: {}", field.name, scalar(server, &field.ty)?));
+    let parameters: Vec<String> = required.iter().map(parameter).collect::<Option<_>>()?;
+    Some(print::list("new(", &parameters, ");"))
+}
+
+fn setter_line(server: &Server, def: &TypeDef, field: &Field) -> Option<String> {
     let plain = field.presence == Presence::Optional && field.setter.as_ref() == Some(&field.name);
     let ty = if let Ty::Option(ty) = &field.ty { ty } else { &field.ty };
-    match ty {
-        _ if !plain || field.has_three_states(def) => None,
-        Ty::Vec(ty) => item(ty).map(|item| format!("impl IntoIterator<Item = {item}>")),
-        ty => item(ty),
+    let accepts = match ty {
+        _ if !plain || field.has_three_states(def) => return None,
+        Ty::Vec(item) => format!("impl IntoIterator<Item = {}>", scalar(server, item)?),
+        ty => scalar(server, ty)?,
+    };
+    Some(format!("{}({accepts});\n", field.name))
+}
+
+/// The parameter for a type that has no other inside it.
+fn scalar(server: &Server, ty: &Ty) -> Option<String> {
+    match takes_into(server, ty) {
+        true => Some(format!("impl Into<{}>", type_text(server, ty))),
+        false => ty.children().is_empty().then(|| type_text(server, ty)),
     }
 }
 
 fn constructor(server: &Server, fields: &[Field]) -> TokenStream {
-    let required: Vec<&Field> = parameters(server, fields).collect();
-    if required.is_empty() {
-        return quote!(
-            pub fn new() -> Self {
-                Self::default()
-            }
-        );
-    }
+    let allowances = constructor_allowances(&Vec::from_iter(parameters(server, fields)));
     let (mut parameters, mut values) = (Vec::new(), Vec::new());
     for field in fields {
         let name = ident(&field.name);
@@ -79,30 +91,32 @@ fn constructor(server: &Server, fields: &[Field]) -> TokenStream {
             }
         });
     }
+    quote!(#allowances pub fn new(#(#parameters),*) -> Self { Self { #(#values),* } })
+}
+
+fn constructor_allowances(required: &[&Field]) -> TokenStream {
     let many =
         (required.len() > MAX_PARAMETERS).then(|| quote!(#[allow(clippy::too_many_arguments)]));
     let placeholder = required.iter().any(|field| matches!(&*field.name, "foo" | "baz" | "quux"));
     let placeholder = placeholder.then(|| quote!(#[allow(clippy::disallowed_names)]));
     let complex = allow_if_complex(required.iter().map(|field| &field.ty));
-    quote! {
-        #many #placeholder #complex
-        pub fn new(#(#parameters),*) -> Self { Self { #(#values),* } }
-    }
+    quote!(#many #placeholder #complex)
 }
 
-fn setter(server: &Server, def: &TypeDef, field: &Field) -> Option<TokenStream> {
-    let (method, name) = (ident(field.setter.as_ref()?), ident(&field.name));
+fn setters(server: &Server, def: &TypeDef, field: &Field) -> Vec<TokenStream> {
+    let Some(method) = field.setter.as_deref().map(ident) else { return Vec::new() };
+    let name = ident(&field.name);
     match (&field.ty, field.presence) {
         (Ty::Map(ty), Presence::Others) => {
             let Conversion { accepts, converted } = convert(server, ty, quote!(value), 0);
             let (value, complex) = (converted.unwrap_or(quote!(value)), allow_if_complex([&**ty]));
-            Some(quote! {
+            vec![quote! {
                 #complex
                 pub fn #method(mut self, key: impl Into<String>, value: #accepts) -> Self {
                     self.#name.insert(key.into(), #value);
                     self
                 }
-            })
+            }]
         }
         (Ty::Option(ty), _) => {
             let set = plain_setter(server, field, ty, field.has_three_states(def));
@@ -112,9 +126,9 @@ fn setter(server: &Server, def: &TypeDef, field: &Field) -> Option<TokenStream> 
                     pub fn #method(mut self) -> Self { self.#name = Some(None); self }
                 }
             });
-            Some(quote!(#set #null))
+            [set].into_iter().chain(null).collect()
         }
-        _ => Some(plain_setter(server, field, &field.ty, false)),
+        _ => vec![plain_setter(server, field, &field.ty, false)],
     }
 }
 

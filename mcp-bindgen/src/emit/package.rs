@@ -1,0 +1,123 @@
+//! The generated crate as a whole.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::callable::{shared_file, tool_file};
+use super::{guide, index};
+use crate::files::Files;
+use crate::model::{Role, Server};
+use crate::options::Options;
+use crate::{Error, parallel};
+
+/// The runtime's features that a user of the crate can ask for through it.
+const FEATURES: [&str; 7] = ["agent", "blocking", "drift", "http", "oauth", "resources", "testing"];
+
+/// Types that nest deeper than this need more than rustc's default recursion limit.
+const MAX_PLAIN_DEPTH: usize = 16;
+
+/// What a crate is made from.
+pub struct Package<'a> {
+    /// The servers that it binds.
+    pub servers: &'a [Server],
+    /// The modules whose files are on disk, and stay as they are.
+    pub spared: &'a [String],
+    /// How to find the runtime, as Cargo would be told.
+    pub runtime: toml::Table,
+    /// The project's config file, from the crate's folder.
+    pub config: String,
+    /// The project's options.
+    pub options: &'a Options,
+}
+
+impl Package<'_> {
+    /// The name of the crate in `folder`.
+    pub fn name(folder: &Path) -> String {
+        let last = folder.file_name().and_then(|name| name.to_str()).unwrap_or("mcp-servers");
+        let name = crate::names::item(last);
+        let taken = ["std", "core", "alloc", "test", "mcp_bindgen_runtime"].contains(&&*name);
+        match (taken || name.ends_with('_'), last.contains('_')) {
+            (true, _) => "mcp-servers".to_owned(),
+            (_, true) => name,
+            (_, false) => name.replace('_', "-"),
+        }
+    }
+
+    /// Every file of the crate `name`.
+    pub fn files(&self, name: &str) -> Result<Files, Error> {
+        let mut files = Files::default();
+        let mut modules = BTreeMap::new();
+        for server in self.servers {
+            if let Some(other) = modules.insert(&server.module, Some(&server.name)).flatten() {
+                return Err(Error::new(format!(
+                    "the servers {other:?} and {:?} would both be the module `{}`; give one a `rename` \
+                 under [servers.{other:?}] in mcp-bindgen.toml",
+                    server.name, server.module
+                )));
+            }
+            let index = index::body(server, &self.config, index::Layout::Files);
+            files.add(format!("src/{}/mod.rs", server.module), &index);
+            if let Some(types) = shared_file(server) {
+                files.add(format!("src/{}/types.rs", server.module), &types);
+            }
+        }
+        let callables = self.servers.iter().flat_map(|s| s.callables.iter().map(move |c| (s, c)));
+        let render = |&(server, callable): &(&Server, _)| {
+            (server.file_of(callable), tool_file(server, callable))
+        };
+        for (path, text) in parallel::map(&Vec::from_iter(callables), render) {
+            files.add(path, &text);
+        }
+        for module in self.spared {
+            modules.entry(module).or_default();
+            files.spare(format!("src/{module}"));
+        }
+
+        let mut root =
+        "//! Typed clients of MCP servers: a module for each server, and a file for each tool.\n"
+            .to_owned();
+        if self.servers.iter().any(|server| server.depth > MAX_PLAIN_DEPTH) {
+            root += "\n#![recursion_limit = \"1024\"]\n";
+        }
+        root += "\npub use mcp_bindgen_runtime::{self as mcp, Error, Reply};\n";
+        for (module, server) in modules {
+            root += &format!(
+                "\n{}#[rustfmt::skip]\npub mod {module};\n",
+                index::summary(server.unwrap_or(module))
+            );
+        }
+        files.add("src/lib.rs".into(), &root);
+        files.add("Cargo.toml".into(), &self.manifest(name));
+        files.add("AGENTS.md".into(), &guide::guide(self.servers));
+        if self.options.gitignore {
+            files.add(".gitignore".into(), "*\n");
+        }
+        Ok(files)
+    }
+
+    fn manifest(&self, name: &str) -> String {
+        let mut callables = self.servers.iter().flat_map(|server| &server.callables);
+        let has_resources = callables.any(|callable| callable.role != Role::Tool);
+        let needed = |feature: &&str| {
+            self.servers.iter().any(|server| server.features.contains(*feature))
+                || *feature == "resources" && has_resources
+        };
+        let needed: Vec<&str> = FEATURES.into_iter().filter(needed).collect();
+
+        let mut text = format!(
+            "[package]\nname = \"{name}\"\nversion = \"0.0.0\"\nedition = \"2024\"\npublish = false\n"
+        );
+        text += &format!("\n[features]\ndefault = {}\n", toml::Value::from(needed));
+        for feature in FEATURES {
+            text += &format!("{feature} = [\"mcp-bindgen-runtime/{feature}\"]\n");
+        }
+        text += &format!(
+            "\n[dependencies]\nmcp-bindgen-runtime = {}\n",
+            toml::Value::from(self.runtime.clone())
+        );
+        for (name, source) in &self.options.dependencies {
+            text += &format!("{} = {source}\n", toml::Value::from(name.as_str()));
+        }
+        text
+    }
+}
