@@ -83,9 +83,9 @@ impl Client {
             ..request
         };
         let mut typed = None;
-        let mut decode = |reply: &Reply| reply.typed(T::SPEC.packaging).map(|t| typed = Some(t));
+        let mut decode = |reply: &Reply| reply.typed::<B, T>().map(|t| typed = Some(t));
         let reply = call::run(self, request, Some(&mut decode)).await?;
-        typed.map_or_else(|| reply.typed(T::SPEC.packaging), Ok)
+        typed.map_or_else(|| reply.typed::<B, T>(), Ok)
     }
 
     /// Calls a tool by name. Nothing is known about it, so it counts as one that writes.

@@ -16,7 +16,7 @@ pub use self::content::{Binary, Content, Resource, ResourceLink};
 use self::raw::Mismatch;
 pub(crate) use self::raw::{Origin, Parts, RawReply, decode};
 use crate::tool::Packaging;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Tool};
 
 /// A tool's answer. It derefs to the typed output `T`, and keeps everything else that came.
 #[derive(Clone)]
@@ -37,33 +37,38 @@ impl Reply {
     }
 
     /// Decodes the output that the tool's schema promised.
-    pub(crate) fn typed<T: DeserializeOwned + 'static>(
-        &self,
-        packaging: Packaging,
-    ) -> Result<Reply<T>, Error> {
+    pub(crate) fn typed<B, T: Tool<B>>(&self) -> Result<Reply<T::Output>, Error> {
+        // The `const` keeps a second decoder for every tool out of the user's build.
+        let output = if TypeId::of::<T::Output>() == TypeId::of::<()>() {
+            decode("null")
+        } else if const { matches!(T::SPEC.packaging, Packaging::Wrapped) } {
+            self.unwrapped()
+        } else {
+            self.unquoted(T::SPEC.packaging).map_or_else(|| self.data(), |json| decode(&json))
+        };
+        let advice = "; run `cargo mcp-bindgen check` to see whether the server has changed";
+        let output = output.map_err(|mismatch| self.undecodable(&mismatch, advice))?;
+        Ok(Reply { output, raw: Arc::clone(&self.raw) })
+    }
+
+    /// In text, a server may leave the wrapper out, and the quotes around a string too.
+    fn unwrapped<T: DeserializeOwned>(&self) -> Result<T, Mismatch> {
         #[derive(Deserialize)]
         struct Tolerant<T> {
             result: T,
         }
 
-        let output = match packaging {
-            _ if TypeId::of::<T>() == TypeId::of::<()>() => decode("null"),
-            Packaging::Bare => self.data(),
-            Packaging::Wrapped | Packaging::Quoted if !self.raw.is_object() => self.data(),
-            // In text, a server may leave the wrapper out, and the quotes around a string too.
-            Packaging::Wrapped => {
-                decode(self.raw.data()).map(|w: Tolerant<T>| w.result).or_else(|mismatch| {
-                    if self.raw.structured().is_some() { Err(mismatch) } else { self.data() }
-                })
-            }
-            Packaging::Quoted => match decode::<Wrapper<String>>(self.raw.data()) {
-                Ok(wrapper) => decode(&wrapper.result),
-                Err(_) => self.data(),
-            },
-        };
-        let advice = "; run `cargo mcp-bindgen check` to see whether the server has changed";
-        let output = output.map_err(|mismatch| self.undecodable(&mismatch, advice))?;
-        Ok(Reply { output, raw: Arc::clone(&self.raw) })
+        match self.raw.is_object().then(|| decode(self.raw.data())) {
+            Some(Ok(Tolerant { result })) => Ok(result),
+            Some(Err(mismatch)) if self.raw.structured().is_some() => Err(mismatch),
+            _ => self.data(),
+        }
+    }
+
+    fn unquoted(&self, packaging: Packaging) -> Option<String> {
+        let may_be_quoted = packaging == Packaging::Quoted && self.raw.is_object();
+        let wrapper = may_be_quoted.then(|| decode::<Wrapper<String>>(self.raw.data()))?;
+        Some(wrapper.ok()?.result)
     }
 }
 
