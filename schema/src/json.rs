@@ -28,9 +28,9 @@ pub fn simplify_numbers(value: &mut Value) {
 
 /// The integer that `float` equals, if that fits an `i64` or a `u64`.
 pub fn whole(float: f64) -> Option<i128> {
-    let integer = float as i128;
-    let fits = (i128::from(i64::MIN)..=i128::from(u64::MAX)).contains(&integer);
-    (fits && integer as f64 == float).then_some(integer)
+    // `u64::MAX as f64` is 2^64, one too many.
+    let fits = (i64::MIN as f64..u64::MAX as f64).contains(&float);
+    if fits && float.fract() == 0.0 { Some(float as i128) } else { None }
 }
 
 /// `schema` with every list whose order means nothing sorted.

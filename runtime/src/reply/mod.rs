@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 pub use self::content::{Binary, Content, Resource, ResourceLink};
 use self::raw::Mismatch;
-pub(crate) use self::raw::{Origin, Parts, RawReply, decode};
+pub(crate) use self::raw::{Origin, Parts, RawReply, decode, mend_surrogates};
 use crate::tool::Packaging;
 use crate::{Error, ErrorKind, Tool};
 

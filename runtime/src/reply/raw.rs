@@ -5,9 +5,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::Content;
@@ -21,9 +19,10 @@ pub struct RawReply {
     text: OnceLock<String>,
 }
 
-/// Where a result's members are in its message.
+/// Where a result and its members are in their message.
 #[derive(Default)]
 pub struct Parts {
+    pub result: Range<usize>,
     pub content: Option<Range<usize>>,
     pub structured: Option<Range<usize>>,
     pub meta: Option<Range<usize>>,
@@ -49,12 +48,7 @@ impl RawReply {
     }
 
     pub fn result(&self) -> &str {
-        #[derive(Deserialize)]
-        struct Message<'a> {
-            #[serde(borrow)]
-            result: &'a RawValue,
-        }
-        serde_json::from_str(&self.message).map_or("null", |m: Message<'_>| m.result.get())
+        self.message.get(self.parts.result.clone()).unwrap_or_default()
     }
 
     /// The result of a request other than a tool call.
@@ -132,7 +126,7 @@ pub fn decode<T: DeserializeOwned>(json: &str) -> Result<T, Mismatch> {
 
 /// JavaScript servers cut text in the middle of an emoji and send the half, which no Rust string
 /// can hold. It becomes U+FFFD, as it would in any UTF-8 encoder.
-fn mend_surrogates(json: &str) -> String {
+pub fn mend_surrogates(json: &str) -> String {
     let unit = |at: &str| u16::from_str_radix(at.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let mut mended = String::with_capacity(json.len());
     let mut rest = json;

@@ -1,30 +1,20 @@
-//! Keeps the top level of a message too large or too broken to read: `{"result":{},"id":7}`.
-//!
-//! The id may come after the payload, and it is what says which call to fail.
+//! The outer levels of a message that is too large, too deep or too broken to read.
 
 const MAX_OUTLINE: usize = 1024;
 
+/// Keeps the top level: `{"result":{},"id":7}`.
+///
+/// The id may come after the payload, and it is what says which call to fail.
 #[derive(Default)]
 pub struct Outline {
     kept: Vec<u8>,
-    depth: usize,
-    in_string: bool,
-    escaped: bool,
+    nesting: Nesting,
 }
 
 impl Outline {
     pub fn feed(&mut self, bytes: &[u8]) {
         for &byte in bytes {
-            let outer = self.depth;
-            match byte {
-                _ if self.escaped => self.escaped = false,
-                b'\\' => self.escaped = self.in_string,
-                b'"' => self.in_string = !self.in_string,
-                b'{' | b'[' if !self.in_string => self.depth += 1,
-                b'}' | b']' if !self.in_string => self.depth = self.depth.saturating_sub(1),
-                _ => {}
-            }
-            if outer.min(self.depth) <= 1 && self.kept.len() < MAX_OUTLINE {
+            if self.nesting.depth_of(byte) <= 1 && self.kept.len() < MAX_OUTLINE {
                 self.kept.push(byte);
             }
         }
@@ -35,5 +25,35 @@ impl Outline {
         String::from_utf8_lossy(&self.kept)
             .trim_end_matches(|c: char| c.is_ascii_digit())
             .to_owned()
+    }
+}
+
+/// `json` with spaces for all that lies deeper than `depth`.
+pub fn blank_below(depth: usize, mut json: Vec<u8>) -> Vec<u8> {
+    let mut nesting = Nesting::default();
+    json.iter_mut().filter(|byte| nesting.depth_of(**byte) > depth).for_each(|byte| *byte = b' ');
+    json
+}
+
+#[derive(Default)]
+struct Nesting {
+    depth: usize,
+    in_string: bool,
+    escaped: bool,
+}
+
+impl Nesting {
+    /// Takes the next byte. Brackets lie outside what they enclose.
+    fn depth_of(&mut self, byte: u8) -> usize {
+        let before = self.depth;
+        match byte {
+            _ if self.escaped => self.escaped = false,
+            b'\\' => self.escaped = self.in_string,
+            b'"' => self.in_string = !self.in_string,
+            b'{' | b'[' if !self.in_string => self.depth += 1,
+            b'}' | b']' if !self.in_string => self.depth = self.depth.saturating_sub(1),
+            _ => {}
+        }
+        before.min(self.depth)
     }
 }

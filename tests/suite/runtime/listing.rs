@@ -25,6 +25,18 @@ async fn every_page_is_read_and_a_malformed_tool_is_only_left_out() {
 }
 
 #[tokio::test]
+async fn a_tool_that_nests_too_deep_is_only_left_out() {
+    for depth in [130, 170, 9999] {
+        let deep = format!("{}\"]}}\"{}", "[".repeat(depth), "]".repeat(depth));
+        let tools = format!(r#"[{{"name":"deep","inputSchema":{deep}}},{{"name":"a"}}]"#);
+        let raw = format!("{{\"result\":{{\"tools\":{tools}}},\"jsonrpc\":\"2.0\",\"id\":$ID}}\n");
+        let mock = Mock::new(json!({ "tools/list": [[{ "raw": raw }]] }));
+        let catalog = mock.client().list_tools().await.unwrap();
+        assert_eq!((names(&catalog), catalog.warnings.len()), (vec!["a"], 1));
+    }
+}
+
+#[tokio::test]
 async fn a_repeated_cursor_is_an_error() {
     let mock = Mock::new(json!({ "tools/list": [page(json!([{ "name": "a" }]), json!(""))] }));
     let error = mock.client().list_tools().await.unwrap_err();

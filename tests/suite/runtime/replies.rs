@@ -81,10 +81,10 @@ async fn json_names_the_path_that_does_not_fit() {
 
 #[tokio::test]
 async fn half_an_emoji_costs_one_character() {
-    let script =
-        raw_result(r#"{"content":[{"type":"text","text":"\ud83d\ude00 \\ud83d \ud83d"}]}"#);
+    let result = r#"{"content":[{"type":"text","text":"\ud83d\ude00 \\ud83d \ud83d"}]}"#;
     let mock = Mock::default();
-    assert_eq!(perform(&mock.client(), script).await.unwrap().text(), "😀 \\ud83d \u{fffd}");
+    let reply = perform(&mock.client(), raw_result(result)).await.unwrap();
+    assert_eq!((reply.text(), reply.raw()), ("😀 \\ud83d \u{fffd}", result));
 }
 
 #[tokio::test]
