@@ -1,10 +1,12 @@
 //! A loopback HTTP server whose answers a test decides.
 
+use std::convert::Infallible;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use axum::Router;
-use axum::body::Bytes;
+use axum::body::{Body, Bytes};
 use axum::extract::{ConnectInfo, DefaultBodyLimit};
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
@@ -121,4 +123,16 @@ pub fn events(messages: &[Value]) -> Response {
     let body: String =
         messages.iter().map(|message| format!("event: message\ndata: {message}\n\n")).collect();
     ([("content-type", "text/event-stream")], body).into_response()
+}
+
+/// An event stream whose one message comes `pause` after its head.
+pub fn late_event(message: String, pause: Duration) -> Response {
+    let event = futures_util::stream::once(async move {
+        match pause {
+            Duration::ZERO => tokio::task::yield_now().await,
+            _ => tokio::time::sleep(pause).await,
+        }
+        Ok::<_, Infallible>(format!("data: {message}\n\n"))
+    });
+    ([("content-type", "text/event-stream")], Body::from_stream(event)).into_response()
 }

@@ -53,18 +53,20 @@ pub fn stdio() {
 }
 
 pub fn http() {
-    for (size, payload, batches) in [("tiny", "rows:0", 1000), ("1 MB", "rows:1000000", 10)] {
-        for framing in ["json", "sse"] {
-            let mut server = Command::new(myself())
-                .args(["serve-http", payload, framing])
-                .stdout(Stdio::piped())
-                .spawn()
-                .unwrap();
-            let url =
-                BufReader::new(server.stdout.take().unwrap()).lines().next().map(Result::unwrap);
-            let [_, wall, _] = compare(&Job { url, ..job(payload, batches) });
-            row(&format!("HTTP calls: {size}, {}", framing.to_uppercase()), wall, rate);
-            server.kill().and_then(|()| server.wait()).unwrap();
-        }
+    let rows = [
+        ("tiny, JSON", job("rows:0", 2000), "json"),
+        ("tiny, SSE", job("rows:0", 2000), "sse"),
+        ("tiny, SSE, from a server without TCP_NODELAY", job("rows:0", 5000), "nagle"),
+        ("1 MB, JSON", job("rows:1000000", 10), "json"),
+        ("1 MB, SSE", job("rows:1000000", 10), "sse"),
+    ];
+    for (name, job, framing) in rows {
+        let mut server = Command::new(myself());
+        server.args(["serve-http", &job.payload, framing]).stdout(Stdio::piped());
+        let mut server = server.spawn().unwrap();
+        let url = BufReader::new(server.stdout.take().unwrap()).lines().next().map(Result::unwrap);
+        let [_, wall, _] = compare(&Job { url, ..job });
+        row(&format!("HTTP calls: {name}"), wall, rate);
+        server.kill().and_then(|()| server.wait()).unwrap();
     }
 }

@@ -2,10 +2,12 @@
 
 use std::io::{self, BufRead, BufWriter, Write};
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use axum::serve::ListenerExt;
+use mcp_bindgen_tests::http::late_event;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -75,11 +77,13 @@ pub fn stdio(payload: &str) {
 }
 
 #[tokio::main(flavor = "current_thread")]
-pub async fn http(payload: &str, sse: bool) {
+pub async fn http(payload: &str, framing: &str) {
+    let (sse, nagle) = (framing == "sse", framing == "nagle");
     let result: Arc<str> = result(payload).to_string().into();
     let answer = move |body: axum::body::Bytes| async move {
         match reply(&body, &result) {
             None => StatusCode::ACCEPTED.into_response(),
+            Some((head, tail)) if nagle => late_event(format!("{head}{tail}}}"), Duration::ZERO),
             Some((head, tail)) if sse => {
                 ([("content-type", "text/event-stream")], format!("data: {head}{tail}}}\n\n"))
                     .into_response()
@@ -91,7 +95,7 @@ pub async fn http(payload: &str, sse: bool) {
     };
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     println!("http://{}/", listener.local_addr().unwrap());
-    let listener = listener.tap_io(|stream| stream.set_nodelay(true).unwrap());
+    let listener = listener.tap_io(move |stream| stream.set_nodelay(!nagle).unwrap());
     axum::serve(listener, axum::Router::new().route("/", axum::routing::post(answer)))
         .await
         .unwrap();

@@ -29,7 +29,7 @@ fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|a| a != "--bench").collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["serve-stdio", payload] => canned::stdio(payload),
-        ["serve-http", payload, framing] => canned::http(payload, framing == "sse"),
+        ["serve-http", payload, framing] => canned::http(payload, framing),
         ["work", job] => worker::work(&serde_json::from_str(job).unwrap()),
         ["typify", catalog, out] => typify_alone::write(catalog.as_ref(), out.as_ref(), false),
         ["list", ref command @ ..] => worker::list(command),

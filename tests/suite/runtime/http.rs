@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use mcp_bindgen_runtime::{Client, ErrorKind, Outcome, ServerConfig, json};
 use mcp_bindgen_tests::assert_has;
-use mcp_bindgen_tests::http::{Http, events};
+use mcp_bindgen_tests::http::{Http, events, late_event};
 use mcp_bindgen_tests::mock::{discovered, tool};
 
 use super::{assert_works, failure};
@@ -26,6 +26,28 @@ async fn headers_are_sent_connections_reused_and_the_session_ended() {
     );
     assert!(calls.iter().map(|call| call.peer).collect::<HashSet<_>>().len() <= 3);
     assert_eq!(server.requests().last().unwrap().verb, "DELETE");
+}
+
+#[tokio::test]
+async fn connections_are_not_reused_while_replies_stall_as_under_nagle() {
+    let server = Http::start(|request| {
+        let reply = json!({ "jsonrpc": "2.0", "id": request.json["id"], "result": {} });
+        request.is("tools/call").then(|| late_event(reply.to_string(), Duration::from_millis(40)))
+    })
+    .await;
+    let client = server.client(json!({}));
+    let closing = || {
+        let calls = server.got("tools/call").into_iter();
+        Vec::from_iter(calls.filter(|call| call.header("connection") == "close").map(|c| c.peer))
+    };
+    // A busy machine blurs some of the pauses.
+    for _ in 0..500 {
+        if closing().len() < 3 {
+            client.call_json("t", ()).await.unwrap();
+        }
+    }
+    assert_eq!(HashSet::<_>::from_iter(closing()).len(), 3);
+    assert_eq!(server.got("initialize").len(), 1);
 }
 
 #[tokio::test]

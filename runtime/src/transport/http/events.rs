@@ -4,24 +4,24 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
-use reqwest::Response;
+use futures_util::{Stream, StreamExt};
 use rmcp::model::ServerJsonRpcMessage;
 use sse_stream::{Sse, SseStream};
+use tokio_util::bytes::Bytes;
 
 use crate::transport::Switchboard;
 
 /// `request` is the one that the stream answers, if it answers one of ours.
 pub fn read(
-    response: Response,
+    pieces: impl Stream<Item = reqwest::Result<Bytes>> + Send + 'static,
     switchboard: &Arc<Switchboard>,
     request: Option<i64>,
 ) -> BoxStream<'static, Result<Sse, sse_stream::Error>> {
     let limit = switchboard.message_limit;
     let since_last_event = Arc::new(AtomicUsize::new(0));
     let unparsed = Arc::clone(&since_last_event);
-    let bytes = response.bytes_stream().map(move |chunk| {
+    let bytes = pieces.map(move |chunk| {
         let chunk = chunk.map_err(|error| io::Error::other(error.without_url()))?;
         if unparsed.fetch_add(chunk.len(), Ordering::Relaxed) > limit {
             return Err(io::Error::from(io::ErrorKind::FileTooLarge));

@@ -3,15 +3,17 @@
 mod events;
 mod params;
 mod refusal;
+mod stalls;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fmt, io};
 
+use futures_util::StreamExt;
 use futures_util::stream::BoxStream;
 use parking_lot::Mutex;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{ACCEPT, CONNECTION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, redirect};
 use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage};
 use rmcp::transport::StreamableHttpClientTransport;
@@ -22,6 +24,7 @@ use rmcp::transport::streamable_http_client::{
 };
 use sse_stream::Sse;
 
+use self::stalls::Stalls;
 use super::Switchboard;
 use super::switchboard::Tracked;
 use crate::config::Remote;
@@ -45,6 +48,7 @@ struct Inner {
     headers: HeaderMap,
     bearer: Bearer,
     switchboard: Arc<Switchboard>,
+    stalls: Stalls,
     /// Why the last of rmcp's own requests failed. rmcp is told only that it did.
     fault: Mutex<Option<Error>>,
 }
@@ -82,6 +86,7 @@ impl Http {
             headers,
             bearer,
             switchboard,
+            stalls: Stalls::default(),
             fault: Mutex::default(),
         })))
     }
@@ -111,6 +116,9 @@ impl Http {
         if method == Method::POST {
             headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         }
+        if self.0.stalls.forbid_reuse() {
+            headers.insert(CONNECTION, HeaderValue::from_static("close"));
+        }
         let mut request = self.0.client.request(method, self.0.url.clone()).headers(headers);
         if let Some(session) = session {
             request = request.header(SESSION_ID, session);
@@ -130,6 +138,7 @@ impl Http {
     ) -> Result<Posted, Failure> {
         #[cfg(feature = "oauth")]
         let token = self.0.bearer.lock().clone();
+        let sent = Instant::now();
         let response = request.send().await.map_err(|error| self.unreachable(error))?;
         #[cfg(feature = "oauth")]
         if let Some(error) = crate::oauth::Challenge::refusal(&response, token) {
@@ -144,10 +153,14 @@ impl Http {
             return Ok(Posted::Accepted);
         }
         let session = header(&response, SESSION_ID).map(str::to_owned);
+        let mut watch = self.0.stalls.watch(sent);
         if is_event_stream(&response) {
-            return Ok(Posted::Sse(events::read(response, &self.0.switchboard, tracked), session));
+            let pieces = response.bytes_stream().inspect(move |_| watch.saw_piece());
+            return Ok(Posted::Sse(events::read(pieces, &self.0.switchboard, tracked), session));
         }
-        let reply = self.0.switchboard.receive(self.body(response).await?, tracked);
+        let body = self.body(response).await?;
+        watch.saw_piece();
+        let reply = self.0.switchboard.receive(body, tracked);
         let reply = reply.ok_or_else(|| {
             let message = format!("{} didn't answer in JSON-RPC; check the URL", self.origin());
             Error::new(ErrorKind::Protocol, Outcome::Unknown, message)
@@ -248,7 +261,7 @@ impl StreamableHttpClient for Http {
         let response = request.send().await.map_err(|error| opaque(causes(error)))?;
         match response.status() {
             status if status.is_success() && is_event_stream(&response) => {
-                Ok(events::read(response, &self.0.switchboard, None))
+                Ok(events::read(response.bytes_stream(), &self.0.switchboard, None))
             }
             status if status.is_server_error() => Err(opaque(status)),
             _ => Err(RmcpError::ServerDoesNotSupportSse),
