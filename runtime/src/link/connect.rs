@@ -80,6 +80,7 @@ impl Attempt<'_> {
         let grace = self.config.shutdown_timeout.unwrap_or(SHUTDOWN_TIMEOUT);
         let (process, pipes) =
             Process::spawn(launch, grace, &self.link.secrets).map_err(cannot_start)?;
+        self.link.adopt(process.life.clone());
         let switchboard = Switchboard::new(self.config.message_limit());
         let stdio = (Stdio::new(pipes, Arc::clone(&switchboard)))
             .map_err(|e| cannot_start(e.to_string()))?;

@@ -18,6 +18,7 @@ pub use self::handler::capabilities;
 pub use self::session::Session;
 use crate::config::{self, Lifecycle};
 use crate::secrets::Secrets;
+use crate::transport::process::Life;
 use crate::{Answer, Error, ErrorKind, Hook, Question, ServerConfig};
 
 /// What is fixed for the life of a link.
@@ -55,6 +56,8 @@ struct State {
     sessions: Vec<Arc<Session>>,
     /// Every session that a call may still hold, for `close` to end.
     started: Vec<Weak<Session>>,
+    /// Every process too, since one that is starting or ending has no session.
+    processes: Vec<Life>,
     lifecycle: Option<Lifecycle>,
     breaker: Breaker,
     failed_connect: Option<(Instant, Error)>,
@@ -182,6 +185,16 @@ impl Link {
             session.close(grace).await;
         }
         self.state.lock().sessions.clear();
+        let processes = self.state.lock().processes.clone();
+        for process in processes {
+            process.end(grace).await;
+        }
+    }
+
+    fn adopt(&self, process: Life) {
+        let processes = &mut self.state.lock().processes;
+        processes.retain(Life::is_running);
+        processes.push(process);
     }
 
     /// Ends the sessions that the current runtime drives, and leaves the link open.

@@ -49,7 +49,7 @@ pub struct Child {
 impl Child {
     pub async fn end(&self, grace: Option<Duration>) {
         self.writer.close();
-        self.process.end(grace).await;
+        self.process.life.end(grace).await;
     }
 }
 
@@ -83,7 +83,10 @@ impl Session {
     pub fn is_alive(&self) -> bool {
         !self.broken.load(Ordering::Relaxed)
             && !self.peer.is_transport_closed()
-            && self.child.as_ref().is_none_or(|c| c.process.is_running() && !c.writer.is_closed())
+            && self
+                .child
+                .as_ref()
+                .is_none_or(|c| c.process.life.is_running() && !c.writer.is_closed())
     }
 
     /// Tasks on another single-threaded runtime move only while someone drives it.
@@ -149,9 +152,10 @@ impl Session {
         let request = ClientRequest::CustomRequest(stand_in);
 
         let mut alarm = pin!(sleep_until(clock.deadline()));
+        let options = PeerRequestOptions::no_options();
         let handle = tokio::select! {
             biased;
-            handle = self.peer.send_request_with_option(request, PeerRequestOptions::no_options()) => handle,
+            handle = self.peer.send_request_with_option(request, options) => handle,
             () = &mut alarm => return Err(clock.expired(exchange.withdraw())),
         };
         let mut flight = InFlight { session: self, exchange, handle: handle.ok() };
@@ -170,7 +174,8 @@ impl Session {
                 () = &mut alarm => {
                     flight.cancel("timed out");
                     Box::pin(self.flush()).await;
-                    return exchange.take_answer().unwrap_or_else(|| Err(clock.expired(exchange.withdraw())));
+                    let expired = || Err(clock.expired(exchange.withdraw()));
+                    return exchange.take_answer().unwrap_or_else(expired);
                 }
             }
         }

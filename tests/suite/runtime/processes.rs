@@ -24,6 +24,19 @@ async fn close_ends_the_tree_before_it_returns() {
     assert_all_end(&mock.pids());
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn close_ends_a_server_that_is_still_starting() {
+    let mock = Mock::new(json!({ "start": [["grandchild", { "sleep": 600_000 }]] }));
+    let client = mock.client();
+    let caller = client.clone();
+    let call = tokio::spawn(async move { perform(&caller, json!([])).await });
+    eventually("it has started its child", || mock.pids().len() == 2);
+    client.close().await;
+    assert!(!is_running(mock.pids()[0]));
+    failure(call.await.unwrap(), ErrorKind::Closed, Outcome::NotSent);
+    assert_all_end(&mock.pids());
+}
+
 #[tokio::test]
 async fn a_server_gets_to_finish_after_its_stdin_closes() {
     let mock = Mock::new(json!({ "eof": [[{ "sleep": 100 }, { "stderr": "saved\n" }]] }));

@@ -21,8 +21,14 @@ use crate::secrets::Secrets;
 
 /// Dropping it ends the tree.
 pub struct Process {
-    tree: Arc<Tree>,
+    pub life: Life,
     stderr: Arc<Stderr>,
+}
+
+/// Watches and ends a tree, without keeping it alive.
+#[derive(Clone)]
+pub struct Life {
+    tree: Arc<Tree>,
     state: watch::Receiver<State>,
     grace: Duration,
 }
@@ -90,9 +96,32 @@ impl Process {
             drained();
             publish.send_replace(State::Ended(status));
         })?;
-        Ok((Self { tree, stderr, state, grace }, Pipes { stdin, stdout, exited }))
+        Ok((Self { life: Life { tree, state, grace }, stderr }, Pipes { stdin, stdout, exited }))
     }
 
+    /// Why the server has gone, and what it said last.
+    pub async fn obituary(&self) -> String {
+        const EXIT_FOLLOWS_EOF: Duration = Duration::from_millis(500);
+        let cause = match tokio::time::timeout(EXIT_FOLLOWS_EOF, self.life.ended()).await {
+            Ok(Some(status)) => format!("the server exited ({status})"),
+            _ => "the server closed its pipes".to_owned(),
+        };
+        cause + &self.last_words()
+    }
+
+    /// The tail of stderr, to end an error with.
+    pub fn last_words(&self) -> String {
+        self.stderr.tail()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.life.tree.release();
+    }
+}
+
+impl Life {
     pub fn is_running(&self) -> bool {
         matches!(*self.state.borrow(), State::Running)
     }
@@ -113,26 +142,5 @@ impl Process {
             State::Ended(status) => status,
             _ => None,
         }
-    }
-
-    /// Why the server has gone, and what it said last.
-    pub async fn obituary(&self) -> String {
-        const EXIT_FOLLOWS_EOF: Duration = Duration::from_millis(500);
-        let cause = match tokio::time::timeout(EXIT_FOLLOWS_EOF, self.ended()).await {
-            Ok(Some(status)) => format!("the server exited ({status})"),
-            _ => "the server closed its pipes".to_owned(),
-        };
-        cause + &self.last_words()
-    }
-
-    /// The tail of stderr, to end an error with.
-    pub fn last_words(&self) -> String {
-        self.stderr.tail()
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.tree.release();
     }
 }
