@@ -122,7 +122,8 @@ fn no_write_runs_twice_and_nothing_leaks() {
     }
     let count = |wanted| outcomes.iter().filter(|(_, outcome)| *outcome == wanted).count();
     println!(
-        "{total} calls in {wall:.1?}, {kills} kills: {} ran, {} unknown, {} not sent; memory {warm} KiB at a quarter, {last} KiB at the end",
+        "{total} calls in {wall:.1?}, {kills} kills: {} ran, {} unknown, {} not sent; \
+         memory {warm} KiB at a quarter, {last} KiB at the end",
         count(Outcome::Ran),
         count(Outcome::Unknown),
         count(Outcome::NotSent)

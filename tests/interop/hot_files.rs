@@ -6,7 +6,8 @@ let commits = log.text().lines().filter_map(|line| line.strip_prefix("Commit: ")
 let diffs = try_join_all(commits.map(|id| git.git_show(git::GitShow::new("repo", id)))).await?;
 
 let mut changes = BTreeMap::<&str, usize>::new();
-for path in diffs.iter().flat_map(|diff| diff.text().lines()).filter_map(|line| line.strip_prefix("+++ b/")) {
+let lines = diffs.iter().flat_map(|diff| diff.text().lines());
+for path in lines.filter_map(|line| line.strip_prefix("+++ b/")) {
     *changes.entry(path).or_default() += 1;
 }
 let mut hottest = Vec::from_iter(changes);

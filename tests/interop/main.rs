@@ -73,7 +73,10 @@ fn typed_calls_and_a_task_across_three_servers() {
         "everything": node("@modelcontextprotocol/server-everything", "stdio"),
         "everything-http": { "url": url },
         "git": { "command": installed("venv/bin/mcp-server-git") },
-        "time": { "command": installed("venv/bin/mcp-server-time"), "args": ["--local-timezone", "UTC"] },
+        "time": {
+            "command": installed("venv/bin/mcp-server-time"),
+            "args": ["--local-timezone", "UTC"],
+        },
     }));
     project.options("out = 'real-servers'");
     make_history(&project);
@@ -95,7 +98,8 @@ fn typed_calls_and_a_task_across_three_servers() {
     project.cargo_in("real-servers", &["clippy", "--quiet", "--", "-Dwarnings"]).ok();
 
     let snippet = |source| run(&mut project.command(&["run", "--timeout=300", "-"]), source).ok();
-    let notes = "hot.rs: changed 3 times, starts with version 5\nwarm.rs: changed 2 times, starts with version 4\n";
+    let notes = "hot.rs: changed 3 times, starts with version 5\n\
+                 warm.rs: changed 2 times, starts with version 4\n";
     assert_eq!(snippet(include_str!("hot_files.rs")), notes);
     assert_eq!(snippet(include_str!("calls.rs")), "all calls made\n");
 }

@@ -43,7 +43,11 @@ impl Request {
     }
 
     pub fn error(&self, status: StatusCode, code: i64, message: &str) -> Response {
-        let error = json!({ "jsonrpc": "2.0", "id": self.json["id"], "error": { "code": code, "message": message } });
+        let error = json!({
+            "jsonrpc": "2.0",
+            "id": self.json["id"],
+            "error": { "code": code, "message": message },
+        });
         (status, axum::Json(error)).into_response()
     }
 }

@@ -40,7 +40,11 @@ impl Mock {
 
     /// Its entry in a config file, with `more` keys.
     pub fn entry(&self, more: Value) -> Value {
-        let mut entry = json!({ "command": binary("mock-server"), "args": [self.folder()], "shutdownTimeout": 200 });
+        let mut entry = json!({
+            "command": binary("mock-server"),
+            "args": [self.folder()],
+            "shutdownTimeout": 200,
+        });
         entry.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
         entry
     }

@@ -15,6 +15,17 @@ rmcp = { version = '3.17.1', features = ['client', 'transport-child-process'] }
 serde_json = '1'
 tokio = { version = '1', features = ['macros', 'rt'] }";
 
+const TYPIFY_NEEDS: &str = "[dependencies]
+chrono = { version = '0.4', features = ['serde'] }
+regress = '0.12'
+serde = { version = '1', features = ['derive'] }
+serde_json = '1'
+uuid = { version = '1', features = ['serde'] }";
+
+const CONSUMER: &str = "[dependencies]
+mcp-servers = { path = 'mcp-servers' }
+tokio = { version = '1', features = ['macros', 'rt'] }";
+
 /// With the profile that users have, which the tests' nested builds turn down.
 fn as_a_user(project: &Scratch, command: &mut Command) -> String {
     project.enter(command);
@@ -42,9 +53,7 @@ pub fn generated_crate() {
     {
         let (theirs, ours) = (Scratch::default(), Scratch::default());
         typify_alone::write(catalog, &theirs.path("src"), true);
-        let dependencies = "serde = { version = '1', features = ['derive'] }\nserde_json = '1'\nregress = '0.12'\n\
-                            chrono = { version = '0.4', features = ['serde'] }\nuuid = { version = '1', features = ['serde'] }";
-        theirs.package("typified", &format!("[dependencies]\n{dependencies}"));
+        theirs.package("typified", TYPIFY_NEEDS);
         ours.options("out = 'generated'");
         ours.cli(&["generate", "--catalog", catalog.to_str().unwrap()]).ok();
         ours.write("Cargo.toml", "[workspace]\nresolver = '3'\nmembers = ['generated']");
@@ -72,15 +81,19 @@ fn programs(title: usize) -> (String, String) {
         r#"use rmcp::{{ServiceExt, model::CallToolRequestParams, transport::TokioChildProcess}};
         #[tokio::main(flavor = "current_thread")]
         async fn main() -> Result<(), Box<dyn std::error::Error>> {{
-            let client = ().serve(TokioChildProcess::new(tokio::process::Command::new({server:?}))?).await?;
-            let arguments = serde_json::json!({{ "title": "{title}" }}).as_object().cloned().unwrap();
-            let result = client.call_tool(CallToolRequestParams::new("create_issue").with_arguments(arguments)).await?;
+            let server = TokioChildProcess::new(tokio::process::Command::new({server:?}))?;
+            let client = ().serve(server).await?;
+            let arguments = serde_json::json!({{ "title": "{title}" }});
+            let request = CallToolRequestParams::new("create_issue")
+                .with_arguments(arguments.as_object().cloned().unwrap());
+            let result = client.call_tool(request).await?;
             println!("{{}}", result.structured_content.unwrap()["title"]);
             Ok(())
         }}"#
     );
     let snippet = format!(
-        r#"println!("{{}}", tracker::Client::new().create_issue(tracker::CreateIssue::new("{title}")).await?.title);"#
+        r#"let arguments = tracker::CreateIssue::new("{title}");
+        println!("{{}}", tracker::Client::new().create_issue(arguments).await?.title);"#
     );
     (plain, snippet)
 }
@@ -123,9 +136,13 @@ pub fn cold() {
     let (plain, snippet) = programs(0);
     theirs.package("plain", PLAIN_RMCP);
     theirs.write("src/main.rs", plain);
-    ours.package("consumer", "[dependencies]\nmcp-servers = { path = 'mcp-servers' }\ntokio = { version = '1', features = ['macros', 'rt'] }");
-    let main = "#[tokio::main(flavor = \"current_thread\")]\nasync fn main() -> Result<(), mcp_servers::Error>";
-    ours.write("src/main.rs", format!("use mcp_servers::tracker;\n{main} {{ {snippet} Ok(()) }}"));
+    ours.package("consumer", CONSUMER);
+    let main = format!(
+        r#"use mcp_servers::tracker;
+        #[tokio::main(flavor = "current_thread")]
+        async fn main() -> Result<(), mcp_servers::Error> {{ {snippet} Ok(()) }}"#
+    );
+    ours.write("src/main.rs", main);
 
     let from_nothing = |project: &Scratch| {
         let target = nested_target().join("cold");

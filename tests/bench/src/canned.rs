@@ -17,7 +17,13 @@ const ROW_BYTES: usize = 120;
 pub fn rows(bytes: usize) -> Vec<Value> {
     let row = |id: usize| {
         let title = format!("Row {id} has a title of \"ordinary\" length");
-        json!({ "id": id, "title": title, "score": id as f64 / 8.0 + 0.1, "open": id.is_multiple_of(2), "tags": ["alpha", "beta"] })
+        json!({
+            "id": id,
+            "title": title,
+            "score": id as f64 / 8.0 + 0.1,
+            "open": id.is_multiple_of(2),
+            "tags": ["alpha", "beta"],
+        })
     };
     (0..bytes / ROW_BYTES).map(row).collect()
 }

@@ -61,7 +61,7 @@ async fn exercise(client: &Client, context: &Value) -> Result<(), BoxError> {
     Ok(())
 }
 
-/// A tool that asks for a schema gets that of `first`, so that the suite sees what survived listing.
+/// A tool that asks for a schema gets that of `first`, so the suite sees what survived listing.
 fn sample_arguments(tool: &Definition, first: &Definition) -> Value {
     let schema = tool.input_schema();
     let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);

@@ -1,7 +1,7 @@
 //! A stdio server that does as it is told. Its one argument is a folder.
 //!
 //! It appends each message that it gets to `journal.jsonl` there. `plan.json` maps a method, or
-//! `start` or `eof`, to a list of scripts: one for each time that it comes, and then the last again.
+//! `start` or `eof`, to a list of scripts: one for each time that it comes, then the last again.
 //! A tool call can bring its own list, as the argument `do`. A script is a list of [`Step`]s.
 
 use std::fs::{self, File};
@@ -124,19 +124,28 @@ fn perform(steps: Vec<Step>, request: &Value) {
             }
             Step::Noise(bytes) => eprintln!("{}", "e".repeat(bytes)),
             Step::Progress(done) => {
-                let params = json!({ "progressToken": request["params"]["_meta"]["progressToken"], "progress": done });
-                send(
-                    json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": params }),
-                );
+                let params = json!({
+                    "progressToken": request["params"]["_meta"]["progressToken"],
+                    "progress": done,
+                });
+                send(json!({
+                    "jsonrpc": "2.0",
+                    "method": "notifications/progress",
+                    "params": params,
+                }));
             }
             Step::Sleep(milliseconds) => thread::sleep(Duration::from_millis(milliseconds)),
             Step::Exit(code) => process::exit(code),
             Step::Environment => {
                 let (env, args): (Value, Value) =
                     (std::env::vars().collect(), std::env::args().skip(2).collect());
-                answer(
-                    json!({ "structuredContent": { "env": env, "args": args, "cwd": std::env::current_dir().unwrap() } }),
-                );
+                answer(json!({
+                    "structuredContent": {
+                        "env": env,
+                        "args": args,
+                        "cwd": std::env::current_dir().unwrap(),
+                    },
+                }));
             }
             Step::Grandchild => {
                 let mut child = Command::new("sh")
@@ -147,9 +156,12 @@ fn perform(steps: Vec<Step>, request: &Value) {
                 thread::spawn(move || child.wait());
             }
             Step::Ask(params) => {
-                send(
-                    json!({ "jsonrpc": "2.0", "id": "q", "method": "elicitation/create", "params": params }),
-                );
+                send(json!({
+                    "jsonrpc": "2.0",
+                    "id": "q",
+                    "method": "elicitation/create",
+                    "params": params,
+                }));
                 let answered =
                     ANSWER.1.wait_while(ANSWER.0.lock().unwrap(), |answer| answer.is_none());
                 answer(json!({ "structuredContent": answered.unwrap().take() }));

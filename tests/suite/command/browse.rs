@@ -5,9 +5,17 @@ use mcp_bindgen_tests::scratch::Scratch;
 fn project() -> Scratch {
     let project = Scratch::default();
     let tools = json!([
-        { "name": "addComment", "description": "Comments on an issue. It doesn't create the issue." },
+        {
+            "name": "addComment",
+            "description": "Comments on an issue. It doesn't create the issue.",
+        },
         { "name": "create_issue", "description": "Opens a ticket." },
-        { "name": "list_issues", "inputSchema": { "properties": { "milestone": { "description": "Only this release." } } } },
+        {
+            "name": "list_issues",
+            "inputSchema": {
+                "properties": { "milestone": { "description": "Only this release." } },
+            },
+        },
     ]);
     project.write("git-hub.json", tools.to_string());
     project.cli(&["generate", "--catalog", "git-hub.json"]).ok();

@@ -59,7 +59,14 @@ fn pairs_are_typed_by_the_schema_with_or_without_a_lock() {
     let (mock, project) = setup(json!({}));
     let pairs =
         ["name=007", "head=null", "tags=a=1", "tags=2", "mode=fast", "size=1.5", "page.last=true"];
-    let expected = json!({ "name": "007", "head": null, "tags": ["a=1", "2"], "mode": "fast", "size": 1.5, "page": { "last": true } });
+    let expected = json!({
+        "name": "007",
+        "head": null,
+        "tags": ["a=1", "2"],
+        "mode": "fast",
+        "size": 1.5,
+        "page": { "last": true },
+    });
     assert_eq!(call(&project, &pairs).exits(0).json(), expected);
     project.cli(&["generate"]).ok();
     assert_eq!(call(&project, &pairs).exits(0).json(), expected);
@@ -85,7 +92,11 @@ fn learning_merges_shapes_and_keeps_no_values() {
     );
     let schema = learn(
         &project,
-        json!({ "id": 1.5, "rows": [{ "x": "private" }, { "x": null }], "byDay": { "ada@example.com": 2 } }),
+        json!({
+            "id": 1.5,
+            "rows": [{ "x": "private" }, { "x": null }],
+            "byDay": { "ada@example.com": 2 },
+        }),
     );
     let expected = json!({
         "type": ["object"],
@@ -93,7 +104,14 @@ fn learning_merges_shapes_and_keeps_no_values() {
         "properties": {
             "id": { "type": ["number"] },
             "note": { "type": ["string"] },
-            "rows": { "type": ["array"], "items": { "type": ["object"], "required": ["x"], "properties": { "x": { "type": ["null", "string"] } } } },
+            "rows": {
+                "type": ["array"],
+                "items": {
+                    "type": ["object"],
+                    "required": ["x"],
+                    "properties": { "x": { "type": ["null", "string"] } },
+                },
+            },
             "byDay": { "type": ["object"], "additionalProperties": { "type": ["integer"] } },
         },
     });

@@ -6,7 +6,13 @@ use mcp_bindgen_tests::scratch::Scratch;
 fn tools(required: &[&str], scope: &str) -> Value {
     let properties =
         json!({ "title": { "type": "string" }, "labels": { "type": "string", "default": scope } });
-    json!([{ "name": "create_issue", "inputSchema": { "properties": properties, "required": required } }, { "name": "unbound" }])
+    json!([
+        {
+            "name": "create_issue",
+            "inputSchema": { "properties": properties, "required": required },
+        },
+        { "name": "unbound" },
+    ])
 }
 
 fn generated() -> (Mock, Scratch) {
@@ -34,7 +40,12 @@ fn a_breaking_change_fails_and_generate_says_the_same() {
     mock.plan(listing(tools(&["labels", "title"], "a,b")));
     let summary = "Breaking:\n  github.create_issue: \"labels\" is now required\n";
     assert_has(project.cli(&["check"]).exits(1).stdout, &[summary]);
-    let change = json!({ "server": "github", "tool": "create_issue", "severity": "breaking", "change": "\"labels\" is now required" });
+    let change = json!({
+        "server": "github",
+        "tool": "create_issue",
+        "severity": "breaking",
+        "change": "\"labels\" is now required",
+    });
     assert_eq!(
         project.cli(&["check", "--json"]).exits(1).json(),
         json!({ "ok": false, "changes": [change], "errors": [] })

@@ -53,7 +53,10 @@ fn servers_are_listed_at_once() {
     let waiting = |own: &Mock, other: &Mock| {
         let script =
             r#"touch "$1/here"; until [ -e "$2/here" ]; do sleep 0.01; done; exec "$0" "$1""#;
-        json!({ "command": "sh", "args": ["-c", script, own.entry(json!({}))["command"], own.folder(), other.folder()] })
+        json!({
+            "command": "sh",
+            "args": ["-c", script, own.entry(json!({}))["command"], own.folder(), other.folder()],
+        })
     };
     project.servers(json!({ "a": waiting(&a, &b), "b": waiting(&b, &a) }));
     project.cli(&["generate"]).ok();

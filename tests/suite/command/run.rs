@@ -8,9 +8,10 @@ use mcp_bindgen_tests::scratch::{Scratch, run};
 #[test]
 fn snippets_run_against_the_lock() {
     let schema = json!({ "properties": { "n": { "type": "integer" } } });
-    let mock = Mock::listing(
-        json!([{ "name": "echo", "inputSchema": schema }, { "name": "list", "annotations": { "readOnlyHint": true } }]),
-    );
+    let mock = Mock::listing(json!([
+        { "name": "echo", "inputSchema": schema },
+        { "name": "list", "annotations": { "readOnlyHint": true } },
+    ]));
     let project = Scratch::with_servers(json!({ "s": mock.entry(json!({})) }));
     project.options("");
     project.cli(&["generate"]).ok();
@@ -35,7 +36,9 @@ fn snippets_run_against_the_lock() {
     snippet("if true { return Ok(()); }\nOk(())").ok();
     snippet("std::process::exit(7);").exits(7);
     assert_has(snippet("\"x\".parse::<u8>()?;").exits(1).stderr, &["error: invalid digit"]);
-    project.write("whole.rs", "#[tokio::main]\nasync fn main() { s::Client::new().close().await; print!(\"{:?}\", std::env::args().nth(1)); }");
+    let whole = r#"#[tokio::main]
+    async fn main() { s::Client::new().close().await; print!("{:?}", std::env::args().nth(1)); }"#;
+    project.write("whole.rs", whole);
     assert_eq!(project.cli(&["run", "whole.rs", "--", "a"]).ok(), "Some(\"a\")");
     project.write("wrong.rs", "let a = 1;\n\ns::Echo::new().n(\"one\");\n");
     assert_has(
@@ -43,7 +46,9 @@ fn snippets_run_against_the_lock() {
         &["--> wrong.rs:3:18", "s::Echo::new().n(\"one\");"],
     );
 
-    project.write("hang.rs", r#"s::Client::new().call_json("t", json!({"do": [["grandchild", {"sleep": 600000}]]})).await?;"#);
+    let hang = r#"let arguments = json!({"do": [["grandchild", {"sleep": 600000}]]});
+    s::Client::new().call_json("t", arguments).await?;"#;
+    project.write("hang.rs", hang);
     assert_has(
         project.cli(&["run", "--timeout=3", "hang.rs"]).exits(2).stderr,
         &["ended after 3s"],

@@ -37,7 +37,11 @@ fn add_creates_the_file_and_writes_no_secret() {
         .ok();
     assert_has(added, &["DOCS_AUTHORIZATION"]);
     project.cli(&["add", "db", "--env", "REGION=eu-9Z", "--", "db"]).ok();
-    let docs = json!({ "type": "http", "url": "https://example.com/mcp", "headers": { "Authorization": "Bearer ${DOCS_AUTHORIZATION}" } });
+    let docs = json!({
+        "type": "http",
+        "url": "https://example.com/mcp",
+        "headers": { "Authorization": "Bearer ${DOCS_AUTHORIZATION}" },
+    });
     assert_eq!(
         servers(&project),
         json!({ "docs": docs, "db": { "command": "db", "env": { "REGION": "eu-9Z" } } })
@@ -115,7 +119,10 @@ fn secrets_are_found_in_every_kind_of_connection_string() {
     ];
     let env = json!({ "DATABASE_URL": "sqlserver://db:1433;user=sa;password=hunter2" });
     let project = Scratch::default();
-    let theirs = json!({ "a": { "command": "a", "args": args, "env": env }, "b": { "command": "b", "args": harmless } });
+    let theirs = json!({
+        "a": { "command": "a", "args": args, "env": env },
+        "b": { "command": "b", "args": harmless },
+    });
     project.write(".cursor/mcp.json", json!({ "mcpServers": theirs }).to_string());
     project.cli(&["import"]).ok();
     assert!(!project.read(".mcp.json").contains("hunter2"), "{}", project.read(".mcp.json"));

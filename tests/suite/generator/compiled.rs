@@ -78,10 +78,16 @@ fn mistakes_are_compile_errors() {
 #[test]
 fn one_caller_compiles_against_a_catalog_and_its_harmless_evolution() {
     let text = || json!({ "type": "string" });
-    let input = json!({ "properties": { "repo": text(), "id": { "type": "integer" }, "sort": { "enum": ["new"] } }, "required": ["repo", "id"] });
+    let input = json!({
+        "properties": { "repo": text(), "id": { "type": "integer" }, "sort": { "enum": ["new"] } },
+        "required": ["repo", "id"],
+    });
     let output =
         json!({ "properties": { "state": { "enum": ["open", "shut"] } }, "required": ["state"] });
-    let old = json!([{ "name": "get-issue", "inputSchema": input, "outputSchema": output }, { "name": "ping" }]);
+    let old = json!([
+        { "name": "get-issue", "inputSchema": input, "outputSchema": output },
+        { "name": "ping" },
+    ]);
     let mut new = old.clone();
     new[0]["inputSchema"]["required"] = json!(["id", "repo"]);
     new[0]["inputSchema"]["properties"]["Sort"] = json!({ "enum": ["a", "b"] });

@@ -8,7 +8,10 @@ fn changes(old: Value, new: Value) -> Vec<drift::Change> {
 
 /// `schema` two levels down, behind a reference and a list.
 fn buried(side: &str, schema: &Value) -> Value {
-    let root = json!({ "properties": { "a": { "items": { "$ref": "#/$defs/X" } } }, "$defs": { "X": { "properties": { "b": schema } } } });
+    let root = json!({
+        "properties": { "a": { "items": { "$ref": "#/$defs/X" } } },
+        "$defs": { "X": { "properties": { "b": schema } } },
+    });
     json!([{ "name": "t", side: root }])
 }
 
@@ -19,9 +22,19 @@ fn worst(changes: &[drift::Change]) -> Option<Severity> {
 #[test]
 fn each_kind_of_change_in_both_directions_for_inputs_and_outputs() {
     let of = |name: &str| json!({ "type": name });
-    let object = |fields: &[&str], required: &[&str]| json!({ "properties": fields.iter().map(|name| (*name, of("string"))).collect::<Value>(), "required": required });
+    let object = |fields: &[&str], required: &[&str]| {
+        json!({
+            "properties": fields.iter().map(|name| (*name, of("string"))).collect::<Value>(),
+            "required": required,
+        })
+    };
     let tagged = |tags: &[&str]| {
-        let branch = |tag: &&str| json!({ "properties": { "kind": { "const": tag } }, "required": ["kind"] });
+        let branch = |tag: &&str| {
+            json!({
+                "properties": { "kind": { "const": tag } },
+                "required": ["kind"],
+            })
+        };
         json!({ "oneOf": tags.iter().map(branch).collect::<Value>() })
     };
     // From the first to the second: an input, an output. Then back again: an input, an output.

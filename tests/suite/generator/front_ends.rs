@@ -16,8 +16,15 @@ mcp-bindgen-runtime = { path = '@/runtime', features = ['blocking'] }
 [build-dependencies]
 mcp-bindgen = { path = '@/mcp-bindgen', features = ['live'] }";
 
-const TOUR: &str = "opened 1: Crash on start [\"bug\"]\nclosed 1 as fixed\nstill open: Dark mode\nexported 1\nexported 2\n\
-                    - [x] Crash on start\n- [ ] Dark mode\ntracker.close_issue: there is no issue 99 (the call ran)\n";
+const TOUR: &str = r#"opened 1: Crash on start ["bug"]
+closed 1 as fixed
+still open: Dark mode
+exported 1
+exported 2
+- [x] Crash on start
+- [ ] Dark mode
+tracker.close_issue: there is no issue 99 (the call ran)
+"#;
 
 fn tracker_project() -> Scratch {
     Scratch::with_servers(json!({ "tracker": { "command": binary("demo-server") } }))
@@ -79,7 +86,12 @@ fn the_demo_server_works_over_http_in_both_lifecycles() {
 #[test]
 fn all_sources_give_one_api_and_rebuild_when_their_files_change() {
     let tools = |description: &str| {
-        let schema = json!({ "properties": { "n": { "type": "number" }, "x": { "$ref": format!("#/{description}") } } });
+        let schema = json!({
+            "properties": {
+                "n": { "type": "number" },
+                "x": { "$ref": format!("#/{description}") },
+            },
+        });
         json!([{ "name": "echo", "inputSchema": schema }])
     };
     let mock = Mock::listing(tools("first"));
@@ -93,23 +105,32 @@ fn all_sources_give_one_api_and_rebuild_when_their_files_change() {
     project.package("all-sources", DEPENDENCIES);
     project.write(
         "build.rs",
-        r#"fn main() { mcp_bindgen::Builder::new().server("my-lock").catalog("saved", "tools.json").live("running").generate().unwrap() }"#,
+        r#"fn main() {
+            let builder = mcp_bindgen::Builder::new().server("my-lock");
+            builder.catalog("saved", "tools.json").live("running").generate().unwrap()
+        }"#,
     );
     project.write(
         "src/main.rs",
         r#"use mcp_bindgen_runtime::{Blocking, include_server};
-        mod script { super::include_server!(my_lock); super::include_server!(saved); super::include_server!(running); }
+        mod script {
+            super::include_server!(my_lock);
+            super::include_server!(saved);
+            super::include_server!(running);
+        }
         mod inline {
             use mcp_bindgen_macros::mcp_server;
-            mcp_server!(pub my_lock); mcp_server!(pub saved, catalog = "tools.json"); mcp_server!(pub running, live);
+            mcp_server!(pub my_lock);
+            mcp_server!(pub saved, catalog = "tools.json");
+            mcp_server!(pub running, live);
         }
-        macro_rules! call { ($($server:ident)::+, $tool:ident) => {{
-            use $($server)::+ as server;
-            print!("{}", Blocking::new(server::Client::new()).unwrap().call(server::$tool::new().n(5.0)).unwrap().value());
-        }} }
+        macro_rules! call { ($($front:ident::$server:ident::$tool:ident),+) => {$(
+            let client = Blocking::new($front::$server::Client::new()).unwrap();
+            print!("{}", client.call($front::$server::$tool::new().n(5.0)).unwrap().value());
+        )+} }
         fn main() {
-            call!(script::my_lock, Echo); call!(script::saved, Repeat); call!(script::running, Echo);
-            call!(inline::my_lock, Echo); call!(inline::saved, Repeat); call!(inline::running, Echo);
+            call!(script::my_lock::Echo, script::saved::Repeat, script::running::Echo);
+            call!(inline::my_lock::Echo, inline::saved::Repeat, inline::running::Echo);
         }"#,
     );
     let built = project.cargo(&["run"]).exits(0);
@@ -128,9 +149,8 @@ fn all_sources_give_one_api_and_rebuild_when_their_files_change() {
     project.write("tools.json", tools("second").to_string());
     assert_has(
         project.cargo(&["build"]).exits(0).stderr,
-        &[
-            "all-sources@0.0.0: saved.echo: /inputSchema/properties/x is bound as a JSON value: \"#/second\"",
-        ],
+        &["all-sources@0.0.0: saved.echo: /inputSchema/properties/x is bound as a JSON \
+             value: \"#/second\""],
     );
 
     // A config in the working directory must not choose what is launched.

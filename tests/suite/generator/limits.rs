@@ -18,7 +18,14 @@ pub const DOUBLINGS: [fn(&Value) -> Value; 4] = [
     |next| json!({ "properties": { "a": next, "b": next }, "required": ["a", "b"] }),
     |next| json!({ "prefixItems": [next, next] }),
     |next| json!({ "allOf": [next, next] }),
-    |next| json!({ "properties": { "a": { "allOf": [next], "required": ["a"] }, "b": { "allOf": [next], "required": ["b"] } } }),
+    |next| {
+        json!({
+            "properties": {
+                "a": { "allOf": [next], "required": ["a"] },
+                "b": { "allOf": [next], "required": ["b"] },
+            },
+        })
+    },
 ];
 
 #[test]

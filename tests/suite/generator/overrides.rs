@@ -5,10 +5,20 @@ use mcp_bindgen_tests::scratch::Scratch;
 use super::{files, lock, project};
 
 fn tools() -> Value {
-    let page = json!({ "properties": { "perPage": { "type": "number" }, "tags": { "items": { "properties": { "id": { "type": "number" } } } } } });
+    let page = json!({
+        "properties": {
+            "perPage": { "type": "number" },
+            "tags": { "items": { "properties": { "id": { "type": "number" } } } },
+        },
+    });
     json!([
         { "name": "get_issue", "annotations": { "readOnlyHint": true } },
-        { "name": "list_issues", "annotations": { "readOnlyHint": true }, "inputSchema": page, "outputSchema": page },
+        {
+            "name": "list_issues",
+            "annotations": { "readOnlyHint": true },
+            "inputSchema": page,
+            "outputSchema": page,
+        },
         { "name": "delete_issue" },
         { "name": "get_me" },
     ])
@@ -77,7 +87,8 @@ fn every_override_shows_in_a_crate_that_compiles() {
         rename = "hub"
         [servers.s.tools]
         list_issues.rename = "issues"
-        list_issues.fields = { perPage = { type = "u32", rename = "size" }, "tags.id" = { type = "u8" } }
+        list_issues.fields.perPage = { type = "u32", rename = "size" }
+        list_issues.fields."tags.id".type = "u8"
         list_issues.output-fields.perPage.type = "u16"
         get_me.output-schema = "me.json"
         get_issue.output-type = "Vec<std::net::IpAddr>"
@@ -89,12 +100,16 @@ fn every_override_shows_in_a_crate_that_compiles() {
     project.write(
         "src/main.rs",
         r#"use overridden::hub::*;
-        async fn _types(hub: Client) -> Result<(Option<u16>, String, bool, bool), overridden::Error> {
-            let (issues, me) = (hub.issues(Issues::new()).await?, hub.get_me(GetMe::new()).await?);
-            Ok((issues.per_page, me.into_inner().login, hub.get_issue(GetIssue::new()).await?[0].is_ipv4(), *hub.delete_issue(DeleteIssue::new()).await?))
+        async fn _types(hub: Client) -> Result<(), overridden::Error> {
+            let _: Option<u16> = hub.issues(Issues::new()).await?.per_page;
+            let _: String = hub.get_me(GetMe::new()).await?.into_inner().login;
+            let _: std::net::IpAddr = hub.get_issue(GetIssue::new()).await?[0];
+            let _: bool = *hub.delete_issue(DeleteIssue::new()).await?;
+            Ok(())
         }
         fn main() {
-            let set = std::collections::HashSet::from([Issues::new().size(7_u32).tags([IssuesTag::new().id(1_u8)])]);
+            let issues = Issues::new().size(7_u32).tags([IssuesTag::new().id(1_u8)]);
+            let set = std::collections::HashSet::from([issues]);
             print!("{}", overridden::mcp::json!(set));
         }"#,
     );

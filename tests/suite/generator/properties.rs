@@ -64,7 +64,10 @@ fn newcomers_that_collide_rename_nothing_and_parameters_keep_their_places() {
     let old =
         json!([tool(object(&["b", "a"], &["replyTo"]), object(&["y", "x"], &[]), json!(["Fast"]))]);
     let new = json!([
-        tool(object(&["a", "b"], &["replyTo", "reply_to"]), object(&["x", "y"], &[]), json!(["fast", "Fast"])),
+        tool(object(&["a", "b"], &["replyTo", "reply_to"]), object(&["x", "y"], &[]), json!([
+            "fast",
+            "Fast",
+        ])),
         { "name": "send_mail" },
         { "name": "send_mail_to" },
     ]);
@@ -87,18 +90,27 @@ fn newcomers_that_collide_rename_nothing_and_parameters_keep_their_places() {
 
 #[test]
 fn a_name_that_is_listed_twice_binds_the_first() {
-    let server = bind(
-        &json!([{ "name": "t", "description": "First." }, { "name": "t", "description": "Second." }]),
-    );
+    let server = bind(&json!([
+        { "name": "t", "description": "First." },
+        { "name": "t", "description": "Second." },
+    ]));
     assert_has(&files(&server)["t"], &["First."]);
     assert_eq!(server.warnings, ["s: tool \"t\" is listed twice; the first counts"]);
 }
 
 #[test]
 fn parameters_keep_their_places_when_a_type_gains_or_loses_a_user() {
-    let pair = |order: [&str; 2]| json!({ "properties": { "src": { "type": "string" }, "dst": { "type": "string" } }, "required": order });
+    let pair = |order: [&str; 2]| {
+        json!({
+            "properties": { "src": { "type": "string" }, "dst": { "type": "string" } },
+            "required": order,
+        })
+    };
     let shared = |name: &str, order| {
-        let schema = json!({ "properties": { "m": { "$ref": "#/$defs/Move" } }, "$defs": { "Move": pair(order) } });
+        let schema = json!({
+            "properties": { "m": { "$ref": "#/$defs/Move" } },
+            "$defs": { "Move": pair(order) },
+        });
         json!({ "name": name, "description": order[0], "inputSchema": schema })
     };
     let repeated = |sides: &[&str], order| {

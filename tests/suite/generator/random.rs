@@ -5,16 +5,18 @@ use mcp_bindgen_runtime::{Value, json};
 
 #[rustfmt::skip]
 const NAMES: &[&str] = &[
-    "a", "A", "b", "items", "item", "type", "self", "Self", "new", "value", "extra", "result", "output",
-    "a-b", "aB", "a_b", "a_null", "", "_", "1", "1.0", "$ref", "é", "Client", "Vec", "is_a", "to_a", "from_a",
-    "foo", "add", "len", "next", "err", "ok", "none", "D", "S", "mcp", "serde", "std", "x\"\n",
+    "a", "A", "b", "items", "item", "type", "self", "Self", "new", "value", "extra", "result",
+    "output", "a-b", "aB", "a_b", "a_null", "", "_", "1", "1.0", "$ref", "é", "Client", "Vec",
+    "is_a", "to_a", "from_a", "foo", "add", "len", "next", "err", "ok", "none", "D", "S", "mcp",
+    "serde", "std", "x\"\n",
 ];
 
 #[rustfmt::skip]
 const PROSE: &[&str] = &[
-    "word", "long words that go on for a while and then some", " ", "\n", "\n\n", "\n    ", "\t", "- ", "1. ", "7) ", "> ", "# ",
-    "```", "~~~", "`", "``", "[x]", "[", "](", ")", "<b>", "<", "*", "**", "_", "\\", "&amp;", "---", "===", "|", ":",
-    "http://a.b/c", "[^1]", "\"", "fn main() {}", "\u{202e}", "\r",
+    "word", "long words that go on for a while and then some", " ", "\n", "\n\n", "\n    ", "\t",
+    "- ", "1. ", "7) ", "> ", "# ", "```", "~~~", "`", "``", "[x]", "[", "](", ")", "<b>", "<", "*",
+    "**", "_", "\\", "&amp;", "---", "===", "|", ":", "http://a.b/c", "[^1]", "\"", "fn main() {}",
+    "\u{202e}", "\r",
 ];
 
 const TYPES: &[&str] = &["string", "integer", "number", "boolean", "null", "array", "object"];
@@ -116,6 +118,13 @@ pub fn tools(seed: u64, count: usize) -> Value {
     };
     let mut names: Vec<&str> = NAMES.to_vec();
     random.shuffle(&mut names);
-    let tool = |name: &&str| json!({ "name": name, "description": prose(random), "inputSchema": root(random), "outputSchema": root(random) });
+    let tool = |name: &&str| {
+        json!({
+            "name": name,
+            "description": prose(random),
+            "inputSchema": root(random),
+            "outputSchema": root(random),
+        })
+    };
     names.iter().take(count).map(tool).collect()
 }

@@ -25,7 +25,11 @@ async fn a_toolbox_offers_safe_unique_names_and_reports_failed_servers() {
     let tools = ["b__c", "a.b", "a/b", "a_b", "查询", &long, &longer]
         .map(|name| json!({ "name": name, "inputSchema": schema }));
     let (one, other) = (Mock::listing(json!(tools)), Mock::listing(json!([{ "name": "c" }])));
-    let servers = json!({ "a": one.entry(json!({})), "a__b": other.entry(json!({})), "broken": { "command": "no-such-program" } });
+    let servers = json!({
+        "a": one.entry(json!({})),
+        "a__b": other.entry(json!({})),
+        "broken": { "command": "no-such-program" },
+    });
     let project = Scratch::with_servers(servers);
     let toolbox = Toolbox::from_config(project.path(".mcp.json")).unwrap();
 
@@ -58,14 +62,39 @@ async fn a_toolbox_offers_safe_unique_names_and_reports_failed_servers() {
 }
 
 #[tokio::test]
+async fn a_toolbox_that_is_given_another_server_lists_that_one() {
+    let [one, other] = ["one", "other"].map(|name| Mock::listing(json!([{ "name": name }])));
+    let toolbox = Toolbox::new().with_server(one.client());
+    assert_eq!(names(&toolbox).await, ["mcp__mock__one"]);
+    let moved = toolbox.clone().configure(|_| other.client());
+    assert_eq!(
+        [names(&moved).await, names(&toolbox).await],
+        [["mcp__mock__other"], ["mcp__mock__one"]]
+    );
+}
+
+#[tokio::test]
 async fn a_toolbox_sees_its_servers_tools_change_in_both_eras() {
-    let filter = json!({ "_meta": { "io.modelcontextprotocol/subscriptionId": 0 }, "notifications": { "toolsListChanged": true } });
-    let acknowledged = json!({ "jsonrpc": "2.0", "method": "notifications/subscriptions/acknowledged", "params": filter });
+    let filter = json!({
+        "_meta": { "io.modelcontextprotocol/subscriptionId": 0 },
+        "notifications": { "toolsListChanged": true },
+    });
+    let acknowledged = json!({
+        "jsonrpc": "2.0",
+        "method": "notifications/subscriptions/acknowledged",
+        "params": filter,
+    });
     let acknowledge =
         json!([[{ "raw": format!("{acknowledged}\n").replace("Id\":0", "Id\":$ID") }]]);
-    let modern = json!({ "server/discover": [[{ "result": discovered() }]], "subscriptions/listen": acknowledge });
+    let modern = json!({
+        "server/discover": [[{ "result": discovered() }]],
+        "subscriptions/listen": acknowledge,
+    });
     for (mut plan, subscriptions) in [(json!({}), 0), (modern, 1)] {
-        plan["tools/list"] = json!([[{ "result": { "tools": [{ "name": "old" }] } }], [{ "result": { "tools": [{ "name": "new" }] } }]]);
+        plan["tools/list"] = json!([
+            [{ "result": { "tools": [{ "name": "old" }] } }],
+            [{ "result": { "tools": [{ "name": "new" }] } }],
+        ]);
         let mock = Mock::new(plan);
         let toolbox = Toolbox::new().with_server(mock.client());
         assert_eq!([names(&toolbox).await, names(&toolbox).await], [["mcp__mock__old"]; 2]);

@@ -16,7 +16,12 @@ fn launch(project: &Scratch, name: &str, variables: &[(&str, &str)]) -> Output {
 #[test]
 fn every_spelling_of_a_file_gives_the_same_server() {
     let mock = Mock::default();
-    let entry = mock.entry(json!({ "env": { "PORT": 8080, "ON": true }, "type": "stdio", "autoApprove": [], "cwd": null }));
+    let entry = mock.entry(json!({
+        "env": { "PORT": 8080, "ON": true },
+        "type": "stdio",
+        "autoApprove": [],
+        "cwd": null,
+    }));
     let files = [
         format!(r#"{{"mcpServers": {{"s": {entry}}}}}"#),
         format!(
@@ -45,7 +50,15 @@ fn variables_and_paths_count_from_the_project() {
         "${userHome}",
         "$${A} ${1} $A"
     ]);
-    project.servers(json!({ "s": { "command": "./bin/server", "args": args, "cwd": "work", "envFile": ".env", "env": { "B": "entry" } } }));
+    project.servers(json!({
+        "s": {
+            "command": "./bin/server",
+            "args": args,
+            "cwd": "work",
+            "envFile": ".env",
+            "env": { "B": "entry" },
+        },
+    }));
     project.write(".env", "\u{feff}B=file\r\n# note\r\nC=\"two $words\"\r\n");
     project.write("work/deep/.keep", "");
     project.write("bin/.keep", "");

@@ -26,7 +26,11 @@ async fn a_fake_answers_with_types_and_records_its_calls() {
 
 #[tokio::test]
 async fn a_recording_replays_by_tool_and_arguments_without_secrets() {
-    let texts = json!([[{ "text": "first" }], [{ "text": "then hunter2" }], [{ "error": { "code": 4, "message": "no" } }]]);
+    let texts = json!([
+        [{ "text": "first" }],
+        [{ "text": "then hunter2" }],
+        [{ "error": { "code": 4, "message": "no" } }],
+    ]);
     let mock = Mock::new(json!({ "tools/call": texts }));
     let path = mock.folder().join("calls.jsonl");
     let real =

@@ -53,9 +53,20 @@ async fn connections_are_not_reused_while_replies_stall_as_under_nagle() {
 #[tokio::test]
 async fn an_event_stream_brings_progress_and_the_reply() {
     let server = Http::start(|request| {
-        let params = json!({ "progressToken": request.json["params"]["_meta"]["progressToken"], "progress": 0.5 });
-        let progress = json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": params });
-        let reply = json!({ "jsonrpc": "2.0", "id": request.json["id"], "result": { "structuredContent": [1] } });
+        let params = json!({
+            "progressToken": request.json["params"]["_meta"]["progressToken"],
+            "progress": 0.5,
+        });
+        let progress = json!({
+            "jsonrpc": "2.0",
+            "method": "notifications/progress",
+            "params": params,
+        });
+        let reply = json!({
+            "jsonrpc": "2.0",
+            "id": request.json["id"],
+            "result": { "structuredContent": [1] },
+        });
         request.is("tools/call").then(|| events(&[json!("junk"), progress, reply]))
     })
     .await;
@@ -155,7 +166,10 @@ async fn redirects_are_followed_only_within_the_origin() {
     })
     .await;
     let at = |path| {
-        server.client(json!({ "url": format!("{}{path}", server.origin), "headers": { "X-Api-Key": "abcd" } }))
+        server.client(json!({
+            "url": format!("{}{path}", server.origin),
+            "headers": { "X-Api-Key": "abcd" },
+        }))
     };
     assert_works(&at("/moved")).await;
     assert_has(at("/away").call_json("t", ()).await.unwrap_err(), &["307", "not followed"]);
@@ -233,8 +247,13 @@ async fn a_tools_own_404_is_no_expired_session() {
 #[tokio::test]
 async fn a_restarted_server_gets_a_new_session_and_a_new_listing() {
     let server = Http::start(|request| {
-        let error = json!({ "jsonrpc": "2.0", "id": null, "error": { "code": -32000, "message": "Server not initialized" } });
-        (request.is("tools/call") && request.turn == 0).then(|| (StatusCode::BAD_REQUEST, axum::Json(error)).into_response())
+        let error = json!({
+            "jsonrpc": "2.0",
+            "id": null,
+            "error": { "code": -32000, "message": "Server not initialized" },
+        });
+        let is_first = request.is("tools/call") && request.turn == 0;
+        is_first.then(|| (StatusCode::BAD_REQUEST, axum::Json(error)).into_response())
     })
     .await;
     let toolbox = mcp_bindgen_runtime::agent::Toolbox::new().with_server(server.client(json!({})));

@@ -63,7 +63,9 @@ async fn prompts_and_resources_are_typed() {
     let mock = Mock::new(json!({
         "prompts/get": [[{ "result": { "messages": [message] } }]],
         "resources/list": [[{ "result": { "resources": [{ "uri": "note://1", "name": "one" }] } }]],
-        "resources/read": [[{ "result": { "contents": [{ "uri": "note://1", "text": "hello" }] } }]],
+        "resources/read": [
+            [{ "result": { "contents": [{ "uri": "note://1", "text": "hello" }] } }],
+        ],
     }));
     let client = library::Client::from(mock.client());
 

@@ -72,7 +72,11 @@ impl Authority {
                     .contains(&form(&request.body, "refresh_token")) =>
             {
                 let next = self.issued.fetch_add(1, SeqCst) + 1;
-                json!({ "token_type": "Bearer", "access_token": format!("access-{next}"), "refresh_token": format!("refresh-{next}") })
+                json!({
+                    "token_type": "Bearer",
+                    "access_token": format!("access-{next}"),
+                    "refresh_token": format!("refresh-{next}"),
+                })
             }
             "/token" => {
                 return Some(
@@ -171,7 +175,14 @@ fn a_token_goes_only_to_its_own_url_and_issuer() {
     // Format 1, as another issuer would have left it.
     let tokens =
         json!({ "token_type": "bearer", "access_token": "stale", "refresh_token": "refresh-1" });
-    let mut login = json!({ "version": 1, "issuer": other.origin, "client_id": "c", "client_secret": null, "tokens": tokens, "scopes": [] });
+    let mut login = json!({
+        "version": 1,
+        "issuer": other.origin,
+        "client_id": "c",
+        "client_secret": null,
+        "tokens": tokens,
+        "scopes": [],
+    });
     std::fs::write(setup.token_file(), login.to_string()).unwrap();
     assert_has(setup.project.cli(CALL).exits(2).stderr, &["login web"]);
     assert_eq!(setup.grants("refresh_token"), 0);

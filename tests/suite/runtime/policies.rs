@@ -61,7 +61,11 @@ async fn refusals_become_coded_errors_only_when_asked() {
     let client = plain.with_refusals(Duration::ZERO);
     let error = failure(perform(&client, script).await, ErrorKind::Tool, Outcome::Ran);
     assert_eq!((error.code(), error.message()), (Some("NO_FUEL"), "NO_FUEL: tank is empty"));
-    let text = |text: &str| json!([{ "result": { "isError": true, "content": [{ "type": "text", "text": text }] } }]);
+    let text = |text: &str| {
+        json!([
+            { "result": { "isError": true, "content": [{ "type": "text", "text": text }] } },
+        ])
+    };
     assert_eq!(
         perform(&client, text("NOT_DOCKED: dock first")).await.unwrap_err().code(),
         Some("NOT_DOCKED")
@@ -140,7 +144,10 @@ async fn a_checked_client_refuses_only_tools_that_broke() {
     let tools = |required: Value, description: &str| {
         let schema =
             json!({ "properties": { "labels": { "type": "string" } }, "required": required });
-        json!([{ "name": "broken", "inputSchema": schema }, { "name": "echo", "description": description }])
+        json!([
+            { "name": "broken", "inputSchema": schema },
+            { "name": "echo", "description": description },
+        ])
     };
     let mock = Mock::listing(tools(json!(["labels"]), "new words"));
     let client = mock

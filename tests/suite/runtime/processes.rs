@@ -122,7 +122,12 @@ fn a_server_outlives_the_thread_that_started_it() {
 #[tokio::test]
 async fn a_death_fails_calls_with_its_status_and_last_words_though_a_grandchild_holds_the_pipes() {
     let mock = Mock::default();
-    let script = json!(["grandchild", { "noise": 1_000_000 }, { "stderr": "out of memory\n" }, { "exit": 3 }]);
+    let script = json!([
+        "grandchild",
+        { "noise": 1_000_000 },
+        { "stderr": "out of memory\n" },
+        { "exit": 3 },
+    ]);
     let error =
         failure(perform(&mock.client(), script).await, ErrorKind::Disconnected, Outcome::Unknown);
     assert_has(
@@ -136,7 +141,9 @@ async fn a_death_fails_calls_with_its_status_and_last_words_though_a_grandchild_
 #[tokio::test]
 async fn junk_on_stdout_is_skipped() {
     let script = json!([
-        { "raw": "Listening…\n\n[1, 2]\n{\"level\":\"info\",\"id\":$ID,\"result\":\"a log line\"}\n{broken\n" },
+        {
+            "raw": "Listening…\n\n[1, 2]\n{\"level\":\"info\",\"id\":$ID,\"result\":\"a log line\"}\n{broken\n",
+        },
         { "raw": "a banner with no newline {\"a\": 1} " },
         { "text": "the reply" },
     ]);

@@ -47,9 +47,12 @@ fn task(status: &str, more: Value) -> Value {
 fn task_server(polls: &[Value]) -> Mock {
     let created = task("working", json!({ "resultType": "task" }));
     let done = results(&[json!({})]);
-    modern(
-        json!({ "tools/call": results(&[created]), "tasks/get": results(polls), "tasks/update": done, "tasks/cancel": done }),
-    )
+    modern(json!({
+        "tools/call": results(&[created]),
+        "tasks/get": results(polls),
+        "tasks/update": done,
+        "tasks/cancel": done,
+    }))
 }
 
 #[tokio::test]

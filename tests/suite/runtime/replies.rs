@@ -104,7 +104,11 @@ async fn a_malformed_reply_fails_its_call_without_a_wait() {
 
 #[tokio::test]
 async fn ids_may_come_last_or_quoted() {
-    let script = json!([{ "raw": "{\"result\":{\"structuredContent\":{\"id\":0}},\"id\":\"$ID\",\"jsonrpc\":\"2.0\"}\r\n" }]);
+    let script = json!([
+        {
+            "raw": "{\"result\":{\"structuredContent\":{\"id\":0}},\"id\":\"$ID\",\"jsonrpc\":\"2.0\"}\r\n",
+        },
+    ]);
     let mock = Mock::default();
     assert_eq!(perform(&mock.client(), script).await.unwrap().value(), json!({ "id": 0 }));
 }
@@ -112,8 +116,16 @@ async fn ids_may_come_last_or_quoted() {
 #[tokio::test]
 async fn an_oversized_reply_fails_only_its_own_call() {
     let open = r#""result":{"id":0,"content":[{"type":"text","text":"\"}"#;
-    let id_first = json!([{ "raw": format!(r#"{{"jsonrpc":"2.0","id":$ID,{open}"#) }, { "pad": 65 << 20 }, { "raw": "\"}]}}\n" }]);
-    let id_last = json!([{ "raw": format!("{{{open}") }, { "pad": 3 << 20 }, { "raw": "\"}]},\"jsonrpc\":\"2.0\",\"id\":$ID}\n" }]);
+    let id_first = json!([
+        { "raw": format!(r#"{{"jsonrpc":"2.0","id":$ID,{open}"#) },
+        { "pad": 65 << 20 },
+        { "raw": "\"}]}}\n" },
+    ]);
+    let id_last = json!([
+        { "raw": format!("{{{open}") },
+        { "pad": 3 << 20 },
+        { "raw": "\"}]},\"jsonrpc\":\"2.0\",\"id\":$ID}\n" },
+    ]);
     for (script, limit) in [(id_first, Value::Null), (id_last, json!(1 << 20))] {
         let mock = Mock::default();
         let client = mock.client_with(json!({ "maxMessageBytes": limit }));

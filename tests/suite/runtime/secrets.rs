@@ -38,7 +38,12 @@ async fn a_variable_that_the_server_echoes_appears_nowhere() {
     let tool_error =
         json!([{ "result": { "isError": true, "content": [{ "type": "text", "text": SECRET }] } }]);
     let rpc_error = json!([{ "error": { "code": 1, "message": "no", "data": { "key": SECRET } } }]);
-    let in_two_writes = json!([{ "stderr": "key=hunt" }, { "sleep": 50 }, { "stderr": "er2-\"quoted\"\n$SECRET" }, { "exit": 1 }]);
+    let in_two_writes = json!([
+        { "stderr": "key=hunt" },
+        { "sleep": 50 },
+        { "stderr": "er2-\"quoted\"\n$SECRET" },
+        { "exit": 1 },
+    ]);
     client.read_only().call_json("t", json!({ "key": SECRET })).await.unwrap_err();
     let mut shown = format!("{client:?} {config:?}");
     for script in [tool_error, rpc_error, in_two_writes] {
@@ -73,9 +78,13 @@ async fn headers_and_urls_that_the_server_echoes_appear_nowhere() {
 #[test]
 fn an_expanded_variable_is_in_no_error_and_no_lock() {
     let schema = json!({ "properties": { "db": { "type": "string", "default": "hunter2" } } });
-    let good = Mock::listing(
-        json!([{ "name": "t", "description": "Gives information. Uses hunter2.", "inputSchema": schema }]),
-    );
+    let good = Mock::listing(json!([
+        {
+            "name": "t",
+            "description": "Gives information. Uses hunter2.",
+            "inputSchema": schema,
+        },
+    ]));
     let bad = Mock::new(
         json!({ "start": [[{ "stderr": "bad key hunter2 at hunter3" }, { "exit": 1 }]] }),
     );
