@@ -101,6 +101,7 @@ fn list(project: &Project, server: &str) -> Result<Lock, Error> {
 #[cfg(not(feature = "live"))]
 fn list(_: &Project, server: &str) -> Result<Lock, Error> {
     Err(Error::new(format!(
-        "listing {server:?} during the build needs the feature `live`; turn it on"
+        "listing {server:?} during the build needs the feature `live`; turn it on for \
+         mcp-bindgen-macros, or for the build dependency mcp-bindgen"
     )))
 }

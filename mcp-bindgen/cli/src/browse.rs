@@ -1,6 +1,6 @@
 //! `list` and `show`.
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use mcp_bindgen::internal::{
     Callable, Entry, Server, did_you_mean, server_module, shared_file, tool_file,
 };
@@ -37,6 +37,7 @@ pub fn show(context: &Context, server: &str, tool: &str, as_json: bool) -> Resul
     let (file, source) =
         match (find(&server, tool), shared_file(&server).filter(|_| tool == "types")) {
             (_, Some(types)) => (format!("src/{}/types.rs", server.module), types),
+            (Err(_), None) if tool == "types" => bail!("{} has no shared types", server.name),
             (callable, None) => {
                 callable.map(|callable| (server.file_of(callable), tool_file(&server, callable)))?
             }

@@ -19,7 +19,8 @@ pub async fn check(context: &Context, args: Check) -> Result<u8> {
         failures = compare_servers(context, &locks, &servers, &mut changes).await?;
     }
     // A project that uses build.rs or the macro has no crate.
-    if context.out_was_chosen || context.out.exists() {
+    let has_crate = context.out_was_chosen || context.out.exists();
+    if has_crate {
         compare_crate(context, &servers, &mut changes)?;
     }
 
@@ -34,9 +35,11 @@ pub async fn check(context: &Context, args: Check) -> Result<u8> {
         _ if args.json => output::json(
             &json!({ "ok": status == 0, "changes": changes.to_json(), "errors": failures }),
         ),
-        Some(_) => output::print(
-            changes.to_text() + "Run `cargo mcp-bindgen generate` to update the bindings.",
-        ),
+        Some(_) => output::print(format!(
+            "{}Run `cargo mcp-bindgen generate{}` to update the bindings.",
+            changes.to_text(),
+            if has_crate { "" } else { " --lock-only" }
+        )),
         None if failures.is_empty() => output::print("No changes."),
         None => Ok(0),
     }?;
@@ -83,6 +86,13 @@ fn compare_crate(context: &Context, servers: &[Server], changes: &mut Changes) -
         .and_then(|text| text.parse::<toml::Table>().ok());
     let runtime = manifest
         .and_then(|m| m.get("dependencies")?.get("mcp-bindgen-runtime")?.as_table().cloned());
+    let path = runtime.as_ref().and_then(|runtime| runtime.get("path")?.as_str());
+    if let Some(path) = path.filter(|path| !context.out.join(path).exists()) {
+        output::warning(format!(
+            "the crate looks for its runtime in {path}, which this machine lacks; before you \
+             build, run `cargo mcp-bindgen generate --offline`"
+        ));
+    }
     let package = context.package(&context.out, servers, runtime.unwrap_or_default());
     let files = package.files(&Package::name(&context.out))?;
     for difference in files.compare(&context.out) {

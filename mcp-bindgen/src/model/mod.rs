@@ -54,9 +54,10 @@ pub struct Callable {
     pub module: String,
     /// Whether its output comes inside `{"result": …}`.
     pub wrapped: bool,
+    /// Whether its output's type comes from `call --learn`.
+    pub learned: bool,
     pub(crate) arguments: TypeId,
     pub(crate) output: Option<Ty>,
-    pub(crate) learned: bool,
     /// Whether its output comes as JSON text inside `{"result": "…"}`.
     pub(crate) quoted: bool,
     /// The types that it uses, its own and shared ones, in reading order.

@@ -64,6 +64,7 @@ fn show_prints_the_file_or_suggests_a_name() {
         project.cli(&["show", "git-hub", "create_isue"]).exits(2).stderr,
         &["did you mean \"create_issue\"?"],
     );
+    assert_has(project.cli(&["show", "git-hub", "types"]).exits(2).stderr, &["no shared types"]);
 }
 
 #[test]

@@ -75,6 +75,7 @@ fn pairs_are_typed_by_the_schema_with_or_without_a_lock() {
         ("nmae=a", "did you mean \"name\"?"),
         ("head=x", "expected an integer"),
         ("mode=fats", "did you mean \"fast\"?"),
+        ("tags.first=a", "a list has no keys"),
         ("name", "neither"),
     ];
     for (pair, message) in mistakes {
@@ -142,4 +143,16 @@ fn json_inside_a_result_string_is_learned_as_what_it_holds() {
     call(&project, &["--learn", r#"{"result": "{\"n\": 1}"}"#]).ok();
     project.cli(&["generate"]).ok();
     assert_has(project.read("mcp-servers/src/s/t.rs"), &["pub n: i64", ", quoted);"]);
+}
+
+#[test]
+fn learning_says_when_a_declared_output_wins() {
+    let declared = json!({ "properties": { "n": { "type": "integer" } } });
+    let mock = Mock::listing(json!([{ "name": "t", "outputSchema": declared }, { "name": "u" }]));
+    let project = Scratch::with_servers(json!({ "s": mock.entry(json!({})) }));
+    project.cli(&["generate"]).ok();
+    for (tool, said) in [("t", "that wins"), ("u", "types the output")] {
+        let learned = project.cli(&["call", "s", tool, "--learn", r#"{"n": 1}"#]);
+        assert_has(learned.exits(0).stderr, &[said]);
+    }
 }

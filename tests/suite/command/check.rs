@@ -87,7 +87,7 @@ fn a_stale_or_edited_crate_fails_but_crlf_and_another_runtime_do_not() {
         "mcp-servers/Cargo.toml",
         project.read("mcp-servers/Cargo.toml").replace("/home/", "/other/"),
     );
-    project.cli(&["check", "--offline"]).ok();
+    assert_has(project.cli(&["check", "--offline"]).exits(0).stderr, &["this machine lacks"]);
     project.write(file, project.read(file) + "// mine");
     assert_has(
         project.cli(&["check", "--offline"]).exits(1).stdout,
@@ -98,4 +98,12 @@ fn a_stale_or_edited_crate_fails_but_crlf_and_another_runtime_do_not() {
         project.cli(&["check", "--offline"]).exits(1).stdout,
         &["unbound.rs is missing", "create_issue.rs is left over"],
     );
+}
+
+#[test]
+fn a_project_without_a_crate_is_not_told_to_make_one() {
+    let (mock, project) = generated();
+    std::fs::remove_dir_all(project.path("mcp-servers")).unwrap();
+    mock.plan(listing(tools(&[], "a,b")));
+    assert_has(project.cli(&["check"]).ok(), &["generate --lock-only`"]);
 }

@@ -39,6 +39,11 @@ pub fn save(
     learned.tools.insert(tool.to_owned(), schema);
     let path = context.project.learned_path(server);
     match write_if_changed(&path, &learned.render())? {
+        _ if is_overruled(context, server, tool) => output::note(format!(
+            "learned into {}, but the tool has an output schema already, and that wins; to \
+             replace it, give `output-schema` in mcp-bindgen.toml",
+            context.show(&path)
+        )),
         true => output::note(format!(
             "learned into {}; `cargo mcp-bindgen generate` types the output",
             context.show(&path)
@@ -46,6 +51,12 @@ pub fn save(
         false => output::note("this reply taught nothing new"),
     }
     Ok(0)
+}
+
+fn is_overruled(context: &Context, server: &str, tool: &str) -> bool {
+    let project = &context.project;
+    let bound = project.required_lock(server).and_then(|lock| project.bind(&lock));
+    bound.is_ok_and(|server| server.tool(tool).is_some_and(|tool| !tool.learned))
 }
 
 fn describe(value: &Value) -> Value {

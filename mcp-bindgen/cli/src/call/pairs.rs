@@ -32,6 +32,7 @@ fn set(
         Kind::Object(object) => (Some(&object.fields), object.rest.shape()),
         Kind::Map(values) => (None, Some(&**values)),
         Kind::Any | Kind::Union(_) => (None, Some(&any)),
+        Kind::List(_) => bail!("a list has no keys; give each of its items as JSON"),
         _ => bail!("it is not an object"),
     };
     let field = |name: &str| fields?.get(name);
