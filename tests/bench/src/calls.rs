@@ -56,6 +56,8 @@ pub fn http() {
     let rows = [
         ("tiny, JSON", job("rows:0", 2000), "json"),
         ("tiny, SSE", job("rows:0", 2000), "sse"),
+        ("16 tiny at once, JSON", Job { at_once: 16, ..job("rows:0", 200) }, "json"),
+        ("16 tiny at once, SSE", Job { at_once: 16, ..job("rows:0", 200) }, "sse"),
         ("tiny, SSE, from a server without TCP_NODELAY", job("rows:0", 5000), "nagle"),
         ("1 MB, JSON", job("rows:1000000", 10), "json"),
         ("1 MB, SSE", job("rows:1000000", 10), "sse"),
