@@ -40,7 +40,7 @@ macro_rules! exercise {
         let (report, reports) = std::sync::mpsc::channel();
         let watched = client.on_progress(move |progress| report.send(progress.done).unwrap());
         let operation = TriggerLongRunningOperation::new().duration(0.2).steps(2);
-    watched.trigger_long_running_operation(operation).await?;
+        watched.trigger_long_running_operation(operation).await?;
         assert_eq!(Vec::from_iter(reports.try_iter()), [1.0, 2.0]);
 
         let prompt = client.args_prompt(ArgsPrompt::new("Oslo")).await?;

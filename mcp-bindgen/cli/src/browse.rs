@@ -34,14 +34,14 @@ pub fn list(context: &Context, only: Option<&str>, as_json: bool) -> Result<u8> 
 pub fn show(context: &Context, server: &str, tool: &str, as_json: bool) -> Result<u8> {
     let lock = context.project.required_lock(&context.locked_server(server)?)?;
     let server = context.project.bind(&lock)?;
-    let (file, source) =
-        match (find(&server, tool), shared_file(&server).filter(|_| tool == "types")) {
-            (_, Some(types)) => (format!("src/{}/types.rs", server.module), types),
-            (Err(_), None) if tool == "types" => bail!("{} has no shared types", server.name),
-            (callable, None) => {
-                callable.map(|callable| (server.file_of(callable), tool_file(&server, callable)))?
-            }
-        };
+    let wants_types = tool == "types";
+    let types = if wants_types { shared_file(&server) } else { None };
+    let (file, source) = match (types, find(&server, tool)) {
+        (Some(types), _) => (format!("src/{}/types.rs", server.module), types),
+        (None, Ok(callable)) => (server.file_of(callable), tool_file(&server, callable)),
+        (None, Err(_)) if wants_types => bail!("{} has no shared types", server.name),
+        (None, Err(error)) => return Err(error),
+    };
     match as_json {
         true => output::json(&json!({ "server": server.name, "file": file, "source": source })),
         false => output::print(source),

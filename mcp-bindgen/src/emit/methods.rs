@@ -23,26 +23,27 @@ fn is_constant(server: &Server, field: &Field) -> bool {
 
 /// A line in `mcp::methods!` for each method that is plain enough, and the others written out.
 pub fn block(server: &Server, def: &TypeDef, fields: &[Field]) -> String {
-    let constructor_line = constructor_line(server, def, fields);
-    let mut parts = Vec::new();
-    parts.extend(constructor_line.is_none().then(|| print::item(constructor(server, fields))));
-    let (mut lines, mut written) = (constructor_line.unwrap_or_default(), Vec::new());
+    let (mut lines, mut written) = (Vec::new(), Vec::new());
     for field in fields {
         match setter_line(server, def, field) {
-            Some(line) => lines += &line,
+            Some(line) => lines.push(line),
             None => written.extend(setters(server, def, field)),
         }
     }
-    parts.extend((!lines.is_empty()).then(|| print::in_macro("methods", &lines)));
+    let mut parts = Vec::new();
+    match constructor_line(server, fields, lines.len()) {
+        Some(line) => lines.insert(0, line),
+        None => parts.push(print::item(constructor(server, fields))),
+    }
+    parts.extend((!lines.is_empty()).then(|| print::in_macro("methods", &lines.concat())));
     parts.extend(written.into_iter().map(print::item));
     format!("impl {} {{\n{}}}\n", def.name, print::indent(&parts.join("\n")))
 }
 
 /// The macro fills in the fields that it has a setter for, so it needs a line for them all.
-fn constructor_line(server: &Server, def: &TypeDef, fields: &[Field]) -> Option<String> {
+fn constructor_line(server: &Server, fields: &[Field], setter_lines: usize) -> Option<String> {
     let required: Vec<&Field> = parameters(server, fields).collect();
-    let setters = fields.iter().filter_map(|field| setter_line(server, def, field));
-    let is_whole = required.is_empty() || required.len() + setters.count() == fields.len();
+    let is_whole = required.is_empty() || required.len() + setter_lines == fields.len();
     if !is_whole || !constructor_allowances(&required).is_empty() {
         return None;
     }

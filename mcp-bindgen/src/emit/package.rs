@@ -16,6 +16,9 @@ const FEATURES: [&str; 7] = ["agent", "blocking", "drift", "http", "oauth", "res
 /// Types that nest deeper than this need more than rustc's default recursion limit.
 const MAX_PLAIN_DEPTH: usize = 16;
 
+const ROOT_DOCS: &str =
+    "//! Typed clients of MCP servers: a module for each server, and a file for each tool.\n";
+
 /// What a crate is made from.
 pub struct Package<'a> {
     /// The servers that it binds.
@@ -50,8 +53,8 @@ impl Package<'_> {
         for server in self.servers {
             if let Some(other) = modules.insert(&server.module, Some(&server.name)).flatten() {
                 return Err(Error::new(format!(
-                    "the servers {other:?} and {:?} would both be the module `{}`; give one a `rename` \
-                 under [servers.{other:?}] in mcp-bindgen.toml",
+                    "the servers {other:?} and {:?} would both be the module `{}`; give one a \
+                     `rename` under [servers.{other:?}] in mcp-bindgen.toml",
                     server.name, server.module
                 )));
             }
@@ -73,9 +76,7 @@ impl Package<'_> {
             files.spare(format!("src/{module}"));
         }
 
-        let mut root =
-        "//! Typed clients of MCP servers: a module for each server, and a file for each tool.\n"
-            .to_owned();
+        let mut root = ROOT_DOCS.to_owned();
         if self.servers.iter().any(|server| server.depth > MAX_PLAIN_DEPTH) {
             root += "\n#![recursion_limit = \"1024\"]\n";
         }
@@ -105,7 +106,8 @@ impl Package<'_> {
         let needed: Vec<&str> = FEATURES.into_iter().filter(needed).collect();
 
         let mut text = format!(
-            "[package]\nname = \"{name}\"\nversion = \"0.0.0\"\nedition = \"2024\"\npublish = false\n"
+            "[package]\nname = \"{name}\"\nversion = \"0.0.0\"\nedition = \"2024\"\n\
+             publish = false\n"
         );
         text += &format!("\n[features]\ndefault = {}\n", toml::Value::from(needed));
         for feature in FEATURES {

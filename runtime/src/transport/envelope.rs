@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use jiter::{Jiter, JiterError, Peek};
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
 use super::outline;
 use crate::reply::{Parts, RawReply, mend_surrogates};
@@ -29,10 +29,10 @@ pub struct Envelope {
 impl Envelope {
     pub fn scan(message: &str) -> Self {
         let envelope = Self::of(message.as_bytes());
-        if envelope.flaw.is_none() {
+        if !envelope.flaw.as_ref().is_some_and(is_json_all_the_same) {
             return envelope;
         }
-        // Half an emoji and deep nesting are JSON all the same. Neither repair moves a byte.
+        // Neither repair moves a byte, so the ranges hold for `message`.
         Self::of(&outline::blank_below(MAX_CHECKED_DEPTH, mend_surrogates(message).into_bytes()))
     }
 
@@ -69,6 +69,19 @@ pub fn reply_from(result: &serde_json::Value) -> RawReply {
     let message = format!(r#"{{"result":{result}}}"#);
     let parts = Envelope::scan(&message).result.unwrap_or_default();
     RawReply::new(message, parts)
+}
+
+/// jiter refuses half an emoji, and deep nesting.
+fn is_json_all_the_same(flaw: &JiterError) -> bool {
+    use JsonErrorType::{
+        LoneLeadingSurrogateInHexEscape, RecursionLimitExceeded, UnexpectedEndOfHexEscape,
+    };
+    matches!(
+        flaw.error_type,
+        JiterErrorType::JsonError(
+            LoneLeadingSurrogateInHexEscape | UnexpectedEndOfHexEscape | RecursionLimitExceeded
+        )
+    )
 }
 
 fn fill_parts(parts: &mut Parts, json: &mut Jiter<'_>) -> Result<(), JiterError> {

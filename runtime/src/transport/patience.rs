@@ -55,7 +55,8 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Patience<T> {
                     () = limit => {
                         let id = id.clone();
                         (self.waiting, self.given_up) = (None, Some(id.clone()));
-                        let silence = ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "silence", None);
+                        let code = ErrorCode::METHOD_NOT_FOUND;
+                        let silence = ErrorData::new(code, "no answer", None);
                         return Some(JsonRpcMessage::error(silence, Some(id)));
                     }
                 },

@@ -64,10 +64,11 @@ fn newcomers_that_collide_rename_nothing_and_parameters_keep_their_places() {
     let old =
         json!([tool(object(&["b", "a"], &["replyTo"]), object(&["y", "x"], &[]), json!(["Fast"]))]);
     let new = json!([
-        tool(object(&["a", "b"], &["replyTo", "reply_to"]), object(&["x", "y"], &[]), json!([
-            "fast",
-            "Fast",
-        ])),
+        tool(
+            object(&["a", "b"], &["replyTo", "reply_to"]),
+            object(&["x", "y"], &[]),
+            json!(["fast", "Fast"]),
+        ),
         { "name": "send_mail" },
         { "name": "send_mail_to" },
     ]);

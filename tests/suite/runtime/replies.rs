@@ -85,6 +85,11 @@ async fn half_an_emoji_costs_one_character() {
     let mock = Mock::default();
     let reply = perform(&mock.client(), raw_result(result)).await.unwrap();
     assert_eq!((reply.text(), reply.raw()), ("😀 \\ud83d \u{fffd}", result));
+    for (half, rest) in [(r"\ude00", ""), (r"\ud83d\n", "\n"), (r"\ud83d\u0041", "A")] {
+        let result = format!(r#"{{"content":[{{"type":"text","text":"{half}"}}]}}"#);
+        let reply = perform(&mock.client(), raw_result(&result)).await.unwrap();
+        assert_eq!(reply.text(), format!("\u{fffd}{rest}"));
+    }
 }
 
 #[tokio::test]

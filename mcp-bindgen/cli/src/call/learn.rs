@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
-use mcp_bindgen::internal::{Learned, write_if_changed};
+use mcp_bindgen::internal::{Learned, Lock, write_if_changed};
 use mcp_bindgen_runtime::{Client, Reply};
 use serde_json::{Map, Value, json};
 
@@ -16,7 +16,7 @@ const MANY_SCALARS: usize = 32;
 
 pub fn save(
     context: &Context,
-    server: &str,
+    lock: Option<&Lock>,
     tool: &str,
     mut learned: Learned,
     reply: &Reply,
@@ -37,9 +37,9 @@ pub fn save(
         schema[Learned::QUOTED] = true.into();
     }
     learned.tools.insert(tool.to_owned(), schema);
-    let path = context.project.learned_path(server);
+    let path = context.project.learned_path(client.server_name());
     match write_if_changed(&path, &learned.render())? {
-        _ if is_overruled(context, server, tool) => output::note(format!(
+        _ if lock.is_some_and(|lock| is_overruled(context, lock, tool)) => output::note(format!(
             "learned into {}, but the tool has an output schema already, and that wins; to \
              replace it, give `output-schema` in mcp-bindgen.toml",
             context.show(&path)
@@ -53,9 +53,8 @@ pub fn save(
     Ok(0)
 }
 
-fn is_overruled(context: &Context, server: &str, tool: &str) -> bool {
-    let project = &context.project;
-    let bound = project.required_lock(server).and_then(|lock| project.bind(&lock));
+fn is_overruled(context: &Context, lock: &Lock, tool: &str) -> bool {
+    let bound = context.project.bind(lock);
     bound.is_ok_and(|server| server.tool(tool).is_some_and(|tool| !tool.learned))
 }
 

@@ -54,7 +54,7 @@ async fn call_with(context: &Context, client: &Client, args: Call) -> Result<u8>
         Ok(reply) => {
             print(&reply, args.json)?;
             return learned.map_or(Ok(0), |learned| {
-                learn::save(context, &args.server, tool, learned, &reply, client)
+                learn::save(context, lock.as_ref(), tool, learned, &reply, client)
             });
         }
         Err(error) => error,
