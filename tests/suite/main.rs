@@ -3,3 +3,4 @@
 mod command;
 mod generator;
 mod runtime;
+mod stored;

@@ -11,6 +11,7 @@ use mcp_bindgen_runtime::{Value, json};
 use mcp_bindgen_tests::assert_has;
 use mcp_bindgen_tests::http::{Http, Request};
 use mcp_bindgen_tests::scratch::{Scratch, run};
+use sha2::{Digest, Sha256};
 use tokio::runtime::Runtime;
 
 /// An MCP server and its authorisation server in one. Each token works until the next is issued.
@@ -202,4 +203,27 @@ fn client_credentials_need_no_person() {
     }
     assert_eq!(setup.grants("client_credentials"), 1);
     assert!(!std::fs::read_to_string(setup.token_file()).unwrap().contains("hunter2"));
+}
+
+#[test]
+fn a_token_file_of_version_1_logs_in_and_refreshes() {
+    let setup = Setup::new(Value::Null);
+    let stored = include_str!("../../stored/v1/token.json")
+        .replace("http://127.0.0.1:1", &setup.server.origin)
+        .replace("made-up-0", "access-1")
+        .replace("made-up-refresh", "refresh-1");
+    let name: String =
+        Sha256::digest(setup.server.url()).iter().map(|byte| format!("{byte:02x}")).collect();
+    setup.project.write(&format!("../home/.local/share/mcp-bindgen/tokens/{name}.json"), stored);
+    setup.authority.issued.store(1, SeqCst);
+    setup.project.cli(CALL).ok();
+    assert_eq!(setup.grants("refresh_token"), 0);
+
+    setup.authority.expired.store(1, SeqCst);
+    setup.project.cli(CALL).ok();
+    assert_eq!(setup.grants("refresh_token"), 1);
+    assert_has(
+        std::fs::read_to_string(setup.token_file()).unwrap(),
+        &["access-2", "made-up-client\"", "made-up-client-secret", "notes:read", "notes:write"],
+    );
 }
