@@ -30,6 +30,7 @@ pub struct Spec {
     pub(crate) name: &'static str,
     pub(crate) hints: Hints,
     pub(crate) packaging: Packaging,
+    pub(crate) learned: bool,
     pub(crate) legacy_task: bool,
     pub(crate) headers: &'static [(&'static str, &'static str)],
 }
@@ -46,7 +47,8 @@ impl Spec {
     /// A tool that may do anything.
     pub const fn new(name: &'static str) -> Self {
         let hints = Hints { read_only: false, idempotent: false, destructive: false };
-        Self { name, hints, packaging: Packaging::Bare, legacy_task: false, headers: &[] }
+        let packaging = Packaging::Bare;
+        Self { name, hints, packaging, learned: false, legacy_task: false, headers: &[] }
     }
 
     /// The tool's name on the wire.
@@ -81,6 +83,12 @@ impl Spec {
     /// Its output comes as JSON text inside `{"result": "…"}`.
     pub const fn quoted(mut self) -> Self {
         self.packaging = Packaging::Quoted;
+        self
+    }
+
+    /// Its output type was learned from replies, and the server doesn't promise it.
+    pub const fn learned(mut self) -> Self {
+        self.learned = true;
         self
     }
 

@@ -1,6 +1,7 @@
 //! The project that the command runs in.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
@@ -41,6 +42,18 @@ impl Context {
             (self.out, self.out_was_chosen) = (self.here.join(out), true);
         }
         self
+    }
+
+    /// Keeps other commands from changing the project's files until the result is dropped.
+    pub fn lock_files(&self) -> Result<File> {
+        let root = &self.project.root;
+        // Windows can't lock a folder, and a file for the purpose would litter the project.
+        let handle = match cfg!(windows) {
+            true => File::create(std::env::temp_dir().join("mcp-bindgen.lock")),
+            false => File::open(root),
+        };
+        let locked = handle.and_then(|handle| handle.lock().map(|()| handle));
+        locked.with_context(|| format!("can't lock {} against other runs", root.display()))
     }
 
     /// `path` as the user would type it.

@@ -118,6 +118,7 @@ fn declaration(server: &Server, tool: &Callable) -> String {
         (hints.destructive, "destructive"),
         (tool.wrapped, "wrapped"),
         (tool.quoted, "quoted"),
+        (tool.learned, "learned"),
         (tool.definition.needs_legacy_task(), "legacy_task"),
     ];
     parts.extend(flags.into_iter().filter(|(set, _)| *set).map(|(_, flag)| flag.to_owned()));

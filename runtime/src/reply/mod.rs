@@ -18,6 +18,13 @@ pub(crate) use self::raw::{Origin, Parts, RawReply, decode, mend_surrogates};
 use crate::tool::Packaging;
 use crate::{Error, ErrorKind, Tool};
 
+const DECLARED_ADVICE: &str =
+    "; run `cargo mcp-bindgen check` to see whether the server has changed";
+const LEARNED_ADVICE: &str = "; the type was learned from earlier replies, so widen it with `cargo \
+                              mcp-bindgen call SERVER TOOL … --learn`, which makes a call, or by \
+                              editing mcp-lock/learned/, or drop it with `cargo mcp-bindgen forget \
+                              SERVER TOOL`; then run `cargo mcp-bindgen generate --offline`";
+
 /// A tool's answer. It derefs to the typed output `T`, and keeps everything else that came.
 #[derive(Clone)]
 pub struct Reply<T = ()> {
@@ -46,7 +53,7 @@ impl Reply {
         } else {
             self.unquoted(T::SPEC.packaging).map_or_else(|| self.data(), |json| decode(&json))
         };
-        let advice = "; run `cargo mcp-bindgen check` to see whether the server has changed";
+        let advice = if T::SPEC.learned { LEARNED_ADVICE } else { DECLARED_ADVICE };
         let output = output.map_err(|mismatch| self.undecodable(&mismatch, advice))?;
         Ok(Reply { output, raw: Arc::clone(&self.raw) })
     }

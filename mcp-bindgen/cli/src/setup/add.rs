@@ -31,6 +31,7 @@ pub fn add(context: &Context, args: Add) -> Result<u8> {
         _ => bail!("the URL must start with https:// or http://"),
     };
 
+    let _lock = context.lock_files()?;
     let mut config = ConfigEditor::open(&context.config_file)?;
     if config.has(&args.name) {
         bail!(

@@ -11,6 +11,7 @@ use crate::context::Context;
 use crate::{FAILED, output};
 
 pub fn import(context: &Context, args: &Import) -> Result<u8> {
+    let _lock = context.lock_files()?;
     let mut config = ConfigEditor::open(&context.config_file)?;
     let mut vault = Vault::new(Suspicion::ByLook, config.text());
     let (mut seen, mut added, mut status) = (Vec::new(), String::new(), 0);
