@@ -164,9 +164,13 @@ impl Client {
     }
 
     /// A client of the server that `config` describes, with a connection of its own.
+    ///
+    /// Relative paths count from the project, and a server that was untrusted stays so.
     #[must_use]
     pub fn with_config(&self, config: ServerConfig) -> Self {
-        self.relinked(|setup| setup.config = Some(config))
+        self.relinked(|setup| {
+            setup.config = Some(config.replacing(&setup.config.take().unwrap_or_default()));
+        })
     }
 
     /// A clone whose calls fail after `limit`. Starting the server doesn't count.

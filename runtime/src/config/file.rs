@@ -10,7 +10,7 @@ use jsonc_parser::{CollectOptions, ParseOptions};
 use mcp_bindgen_schema::text;
 use serde_json::Value;
 
-use super::ServerConfig;
+use super::{ServerConfig, Trust};
 
 /// A config file or entry that can't be used: where, and why.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,7 +27,16 @@ impl std::error::Error for ConfigError {}
 /// The servers in one file. A bad entry spoils only itself.
 #[derive(Debug)]
 pub struct ConfigFile {
-    servers: BTreeMap<String, Result<ServerConfig, ConfigError>>,
+    project: PathBuf,
+    servers: BTreeMap<String, Entry>,
+}
+
+#[derive(Debug)]
+pub(super) struct Entry {
+    /// Its variables are not expanded yet.
+    pub config: Result<ServerConfig, ConfigError>,
+    /// Known even of a bad entry, so that a mistake in it doesn't lift the guard.
+    pub trust: Trust,
 }
 
 impl ConfigFile {
@@ -45,32 +54,35 @@ impl ConfigFile {
             .map_err(|e| fail(e.range().start, &format!("{}; correct the JSON there", e.kind())))?;
         let entries = entries(parsed.value).map_err(|(at, problem)| fail(at, &problem))?;
 
-        let project = project_folder(&path);
         let mut servers = BTreeMap::new();
         for entry in entries {
             let (name, start) = (entry.name.as_str().to_owned(), entry.start());
-            let server = if servers.contains_key(&name) {
-                Err(fail(start, &format!("server {name:?} is here twice; remove one")))
+            let (trust, config) = if servers.contains_key(&name) {
+                let problem = format!("server {name:?} is here twice; remove one");
+                (Trust::Untrusted, Err(fail(start, &problem)))
             } else {
-                server(entry)
-                    .map(|server| ServerConfig { project: Some(project.clone()), ..server })
-                    .map_err(|(at, problem)| fail(at, &format!("server {name:?}: {problem}")))
+                let locate = |(at, problem)| fail(at, &format!("server {name:?}: {problem}"));
+                (trust(&entry), server(entry).map_err(locate))
             };
-            servers.insert(name, server);
+            servers.insert(name, Entry { config, trust });
         }
-        Ok(Self { servers })
+        Ok(Self { project: project_folder(&path), servers })
     }
 
     /// The names of the servers that aren't switched off, those with bad entries included.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        let on =
-            |entry: &Result<ServerConfig, _>| entry.as_ref().ok().is_none_or(|e| e.is_enabled());
+        let on = |entry: &Entry| entry.config.as_ref().ok().is_none_or(ServerConfig::is_enabled);
         self.servers.iter().filter(move |(_, entry)| on(entry)).map(|(name, _)| name.as_str())
     }
 
-    /// The entry of this name, if there is one.
+    /// The entry of this name, if there is one, with its variables expanded.
     pub fn server(&self, name: &str) -> Option<Result<ServerConfig, ConfigError>> {
-        self.servers.get(name).cloned()
+        let config = self.servers.get(name)?.config.clone();
+        Some(config.map(|config| config.expanded(self.project.clone())))
+    }
+
+    pub(super) fn into_entry(mut self, name: &str) -> Option<Entry> {
+        self.servers.remove(name)
     }
 }
 
@@ -99,6 +111,12 @@ fn entries(root: Option<ast::Value<'_>>) -> Result<Vec<ObjectProp<'_>>, Problem>
         entries.extend(servers.properties);
     }
     Ok(entries)
+}
+
+fn trust(entry: &ObjectProp<'_>) -> Trust {
+    let stated = entry.value.as_object().and_then(|entry| entry.get("trust"));
+    let stated = stated.map(|member| Value::from(member.value.clone())).filter(|v| !v.is_null());
+    stated.map_or(Trust::Trusted, |json| serde_json::from_value(json).unwrap_or(Trust::Untrusted))
 }
 
 fn server(entry: ObjectProp<'_>) -> Result<ServerConfig, Problem> {

@@ -2,11 +2,11 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use mcp_bindgen_schema::text;
 
-use super::variables::Variables;
-use super::{ServerConfig, environment};
+use super::{ServerConfig, dotenv, environment};
 use crate::secrets::Secrets;
 
 pub enum Endpoint {
@@ -19,7 +19,7 @@ pub struct Launch {
     pub program: PathBuf,
     pub args: Vec<String>,
     pub env: Vec<(OsString, OsString)>,
-    pub cwd: Option<PathBuf>,
+    pub cwd: PathBuf,
     pub stderr_file: Option<PathBuf>,
 }
 
@@ -32,7 +32,7 @@ pub struct Remote {
 }
 
 impl ServerConfig {
-    /// What can be found wrong without expanding a variable.
+    /// What can be found wrong without connecting.
     pub(crate) fn check(&self) -> Result<(), String> {
         let transport = self.transport.as_deref().map(|t| t.replace(['-', '_'], "").to_lowercase());
         let problem = match (transport.as_deref(), &self.command, &self.url) {
@@ -40,6 +40,11 @@ impl ServerConfig {
             (_, Some(_), Some(_)) => r#"it has both a "command" and a "url"; remove one"#,
             _ if self.hermetic && self.inherit_env => {
                 r#"it has both "hermetic" and "inheritEnv"; remove one"#
+            }
+            _ if (self.max_timeout.zip(self.timeout))
+                .is_some_and(|(max, usual)| max < usual.min(Duration::from_secs(1))) =>
+            {
+                r#"its "maxTimeout" is under a second, and under its "timeout"; give both a unit"#
             }
             (None | Some("stdio" | "local"), Some(_), _) => return Ok(()),
             (None | Some("http" | "streamablehttp" | "remote"), _, Some(_)) => return Ok(()),
@@ -58,63 +63,61 @@ impl ServerConfig {
             return Err("the server is disabled in its config; enable it there".into());
         }
         self.check()?;
-        let variables = Variables { project: self.project.as_deref(), secrets };
+        self.variables.iter().for_each(|(name, value)| secrets.add(name, value));
+        if let Some(problem) = &self.unexpanded {
+            return Err(problem.clone());
+        }
         match (&self.command, &self.url) {
-            (Some(command), _) => self.launch(command, &variables).map(Endpoint::Stdio),
+            (Some(command), _) => self.launch(command, secrets).map(Endpoint::Stdio),
             #[cfg(feature = "http")]
-            (_, Some(url)) => self.remote(url, &variables).map(Box::new).map(Endpoint::Http),
+            (_, Some(url)) => self.remote(url, secrets).map(Box::new).map(Endpoint::Http),
             _ => Err("a server with a \"url\" needs the feature `http`; turn it on".into()),
         }
     }
 
-    fn launch(&self, command: &str, variables: &Variables<'_>) -> Result<Launch, String> {
-        let project = self.project.as_deref().unwrap_or(Path::new(""));
-        let path = |path: &Option<String>| -> Result<Option<PathBuf>, String> {
-            path.as_ref().map(|path| Ok(project.join(variables.expand(path)?))).transpose()
-        };
+    fn launch(&self, command: &str, secrets: &Secrets) -> Result<Launch, String> {
+        let project = self.project.clone().map_or_else(program_folder, Ok)?;
+        let path = |path: &Option<String>| path.as_ref().map(|path| project.join(path));
 
-        let mut own = path(&self.env_file)?.map_or(Ok(Vec::new()), |file| read_env_file(&file))?;
-        for (name, value) in &self.env {
-            own.push((name.clone(), variables.expand(value)?));
-        }
-        own.iter().for_each(|(name, value)| variables.secrets.add(name, value));
+        let mut own = path(&self.env_file).map_or(Ok(Vec::new()), |file| read_env_file(&file))?;
+        own.extend(self.env.clone());
+        own.iter().for_each(|(name, value)| secrets.add(name, value));
         let mut env = environment::inherited(self);
         // A proxy's or an index's URL can hold a password, and a launcher can't do without it.
         for (name, value) in &env {
             let value = value.to_string_lossy();
             let login = value.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@'));
             let password = login.and_then(|(login, _)| login.rsplit(':').next());
-            password.inspect(|password| variables.secrets.add(&name.to_string_lossy(), password));
+            password.inspect(|password| secrets.add(&name.to_string_lossy(), password));
         }
         env.extend(own.into_iter().map(|(name, value)| (name.into(), value.into())));
 
-        let program = PathBuf::from(variables.expand(command)?);
+        let program = PathBuf::from(command);
         let on_path = program.components().count() == 1;
         Ok(Launch {
             program: if on_path { program } else { project.join(program) },
-            args: self.args.iter().map(|arg| variables.expand(arg)).collect::<Result<_, _>>()?,
+            args: self.args.clone(),
             env,
-            cwd: path(&self.cwd)?.or_else(|| self.project.clone()),
-            stderr_file: path(&self.stderr_file)?,
+            cwd: path(&self.cwd).unwrap_or(project.clone()),
+            stderr_file: path(&self.stderr_file),
         })
     }
 
     #[cfg(feature = "http")]
-    fn remote(&self, url: &str, variables: &Variables<'_>) -> Result<Remote, String> {
+    fn remote(&self, url: &str, secrets: &Secrets) -> Result<Remote, String> {
         use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
-        let url = reqwest::Url::parse(&variables.expand(url)?)
+        let url = reqwest::Url::parse(url)
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or("its \"url\" is not valid; write it as in https://example.com/mcp")?;
-        note_url_secrets(&url, variables.secrets);
+        note_url_secrets(&url, secrets);
 
         let mut headers = HeaderMap::new();
         for (name, value) in &self.headers {
-            let value = variables.expand(value)?;
-            variables.secrets.add(name, &value);
+            secrets.add(name, value);
             if let Some((_scheme, credentials)) = value.split_once(' ') {
-                variables.secrets.add(name, credentials);
+                secrets.add(name, credentials);
             }
             let invalid = || format!("the header {name:?} has characters that HTTP doesn't allow");
             let mut value = HeaderValue::try_from(value.trim()).map_err(|_| invalid())?;
@@ -124,12 +127,8 @@ impl ServerConfig {
 
         #[cfg(feature = "oauth")]
         let oauth = {
-            let mut oauth = self.oauth.clone().unwrap_or_default();
-            let texts = [&mut oauth.client_id, &mut oauth.client_secret];
-            for text in texts.into_iter().flatten() {
-                *text = variables.expand(text)?;
-            }
-            oauth.client_secret.iter().for_each(|s| variables.secrets.add("clientSecret", s));
+            let oauth = self.oauth.clone().unwrap_or_default();
+            oauth.client_secret.iter().for_each(|s| secrets.add("clientSecret", s));
             oauth
         };
         Ok(Remote {
@@ -158,11 +157,13 @@ fn note_url_secrets(url: &reqwest::Url, secrets: &Secrets) {
 fn read_env_file(path: &Path) -> Result<Vec<(String, String)>, String> {
     let name = path.display();
     let source = text::read(path).map_err(|error| format!("can't read {name}: {error}"))?;
-    // dotenvy's own error quotes the line, secret and all.
-    let malformed = |index: usize| format!("entry {} of {name} is not NAME=value", index + 1);
-    // It would also read the `$b` of a password `a$b` as a variable, so it gets to see no `$`.
-    let source = source.replace("\\$", "$").replace('$', "\0");
-    let entries = dotenvy::from_read_iter(source.as_bytes()).enumerate();
-    let restore = |(name, value): (String, String)| (name, value.replace('\0', "$"));
-    entries.map(|(index, entry)| entry.map(restore).map_err(|_| malformed(index))).collect()
+    dotenv::parse(&source).map_err(|line| format!("{name}:{}: {}", line.number, line.problem))
+}
+
+/// Without a project, paths count from here: the working directory must not choose what is launched.
+fn program_folder() -> Result<PathBuf, String> {
+    let mut program = std::env::current_exe()
+        .map_err(|error| format!("can't tell which folder this program is in: {error}"))?;
+    program.pop();
+    Ok(program)
 }

@@ -9,16 +9,19 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-/// How to reach a server and how to treat it. In a file, the keys are these names in camelCase
-/// and times are in milliseconds.
+use super::limits;
+use super::variables::Variables;
+
+/// How to reach a server and how to treat it. In a file, the keys are these names in camelCase.
 ///
-/// `${VAR}` in a command, argument, path, URL, header or variable is expanded on connecting.
+/// Every value here is literal. `${VAR}` is expanded only in a config file, as it is read.
 ///
 /// ```
 /// use mcp_bindgen_runtime::ServerConfig;
 ///
+/// # let key = "";
 /// let local = ServerConfig::command("uvx").args(["mcp-server-git"]).env("TZ", "UTC");
-/// let hosted = ServerConfig::url("https://example.com/mcp").header("X-Api-Key", "${KEY}");
+/// let hosted = ServerConfig::url("https://example.com/mcp").header("X-Api-Key", key);
 /// ```
 #[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default, expecting = "an object with a \"command\" or a \"url\"")]
@@ -53,20 +56,21 @@ pub struct ServerConfig {
     pub oauth: Option<OAuth>,
 
     /// How long a call may take. The default is 60 seconds.
-    #[serde(deserialize_with = "milliseconds")]
+    #[serde(deserialize_with = "limits::call_time")]
     pub timeout: Option<Duration>,
     /// How long progress can keep a call alive. The default is `timeout` if that is set, else 10
     /// minutes.
-    #[serde(deserialize_with = "milliseconds")]
+    #[serde(deserialize_with = "limits::time")]
     pub max_timeout: Option<Duration>,
     /// How long connecting may take. The default is 60 seconds.
-    #[serde(deserialize_with = "milliseconds")]
+    #[serde(deserialize_with = "limits::time")]
     pub startup_timeout: Option<Duration>,
     /// How long a server has to exit before it is asked to, and again before it is killed. The
     /// default is 1 second.
-    #[serde(deserialize_with = "milliseconds")]
+    #[serde(deserialize_with = "limits::time")]
     pub shutdown_timeout: Option<Duration>,
     /// The largest message to accept. The default is 64 MiB.
+    #[serde(deserialize_with = "limits::size")]
     pub max_message_bytes: Option<usize>,
     /// Whether its claims about its tools are believed.
     pub trust: Trust,
@@ -74,6 +78,8 @@ pub struct ServerConfig {
     pub lifecycle: Option<Lifecycle>,
     /// When to stop trying a server that keeps failing.
     pub circuit_breaker: Breaker,
+    /// Whether a server that has gone is started again, or its session renewed. The default is yes.
+    pub restart: Option<bool>,
 
     #[serde(rename = "type")]
     pub(crate) transport: Option<String>,
@@ -82,6 +88,12 @@ pub struct ServerConfig {
     /// What relative paths and `${workspaceFolder}` count from.
     #[serde(skip)]
     pub(crate) project: Option<PathBuf>,
+    /// The name and value of each variable that was expanded in it.
+    #[serde(skip)]
+    pub(crate) variables: Vec<(String, String)>,
+    /// Why a variable could not be expanded. That is an error only on connecting.
+    #[serde(skip)]
+    pub(crate) unexpanded: Option<String>,
 }
 
 impl ServerConfig {
@@ -121,6 +133,31 @@ impl ServerConfig {
         !self.disabled && self.enabled != Some(false)
     }
 
+    /// An entry from a file, with its variables expanded and its paths counting from `project`.
+    pub(super) fn expanded(mut self, project: PathBuf) -> Self {
+        let mut variables = Variables::new(&project, &|name| std::env::var(name).ok());
+        let expanded = self.texts().try_for_each(|text| variables.expand(text).map(|t| *text = t));
+        (self.variables, self.unexpanded) = (variables.used, expanded.err());
+        Self { project: Some(project), ..self }
+    }
+
+    /// The values that may hold variables.
+    fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        let Self { command, args, env, env_file, cwd, stderr_file, url, headers, oauth, .. } = self;
+        let oauth = oauth.iter_mut().flat_map(|o| [&mut o.client_id, &mut o.client_secret]);
+        let single = [command, env_file, cwd, stderr_file, url].into_iter().chain(oauth).flatten();
+        single.chain(args).chain(env.values_mut()).chain(headers.values_mut())
+    }
+
+    /// This config in the place of `replaced`, whose project and lack of trust it keeps.
+    pub(crate) fn replacing(mut self, replaced: &Self) -> Self {
+        self.project = self.project.or_else(|| replaced.project.clone());
+        if replaced.trust == Trust::Untrusted {
+            self.trust = Trust::Untrusted;
+        }
+        self
+    }
+
     pub(crate) fn message_limit(&self) -> usize {
         self.max_message_bytes.unwrap_or(64 << 20)
     }
@@ -130,7 +167,6 @@ impl ServerConfig {
 impl fmt::Debug for ServerConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ServerConfig")
-            .field("command", &self.command)
             .field("env", &self.env.keys())
             .field("headers", &self.headers.keys())
             .field("trust", &self.trust)
@@ -177,7 +213,7 @@ pub struct Breaker {
     /// How many transport failures in a row open the circuit. The default is 5.
     pub failures: Option<u32>,
     /// How long it then stays open. The default is 10 seconds.
-    #[serde(deserialize_with = "milliseconds")]
+    #[serde(deserialize_with = "limits::time")]
     pub cooldown: Option<Duration>,
 }
 
@@ -228,10 +264,4 @@ fn scopes<'de, D: Deserializer<'de>>(json: D) -> Result<Vec<String>, D::Error> {
         Value::String(joined) => Ok(joined.split_whitespace().map(str::to_owned).collect()),
         list => text_list(list).map_err(D::Error::custom),
     }
-}
-
-fn milliseconds<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Duration>, D::Error> {
-    let count = Value::deserialize(json)?.as_f64().filter(|count| *count > 0.0);
-    let count = count.ok_or_else(|| D::Error::custom("expected milliseconds, above zero"))?;
-    Ok(Some(Duration::from_millis(count as u64)))
 }

@@ -2,16 +2,23 @@
 
 use std::path::Path;
 
-use crate::secrets::Secrets;
+/// How deep defaults may nest, as in `${A:-${B}}`. It keeps the work linear and the stack small.
+const MAX_DEPTH: usize = 16;
 
 pub struct Variables<'a> {
-    pub project: Option<&'a Path>,
-    pub secrets: &'a Secrets,
+    project: &'a Path,
+    environment: &'a dyn Fn(&str) -> Option<String>,
+    /// The name and value of each variable that has been expanded.
+    pub used: Vec<(String, String)>,
 }
 
-impl Variables<'_> {
+impl<'a> Variables<'a> {
+    pub fn new(project: &'a Path, environment: &'a dyn Fn(&str) -> Option<String>) -> Self {
+        Self { project, environment, used: Vec::new() }
+    }
+
     /// `text` with its variables expanded. `$${` stands for a literal `${`.
-    pub fn expand(&self, text: &str) -> Result<String, String> {
+    pub fn expand(&mut self, text: &str) -> Result<String, String> {
         let mut expanded = String::new();
         let mut rest = text;
         while let Some((before, after)) = rest.split_once("${") {
@@ -19,7 +26,7 @@ impl Variables<'_> {
             rest = after;
             if before.ends_with('$') {
                 expanded.push('{');
-            } else if let Some((inside, after)) = split_at_closing_brace(after)
+            } else if let Some((inside, after)) = split_at_closing_brace(after)?
                 && let Some(value) = self.value(inside)?
             {
                 expanded.push_str(&value);
@@ -32,13 +39,12 @@ impl Variables<'_> {
     }
 
     /// `None` for what is no variable of ours, such as `${1}` in a shell script.
-    fn value(&self, inside: &str) -> Result<Option<String>, String> {
-        let project = || self.project.ok_or(format!("${{{inside}}} needs a config file"));
+    fn value(&mut self, inside: &str) -> Result<Option<String>, String> {
         let path = |path: &Path| Ok(Some(path.to_string_lossy().into_owned()));
         match inside {
-            "workspaceFolder" => return path(project()?),
+            "workspaceFolder" => return path(self.project),
             "workspaceFolderBasename" => {
-                return path(project()?.file_name().unwrap_or_default().as_ref());
+                return path(self.project.file_name().unwrap_or_default().as_ref());
             }
             "userHome" => return path(&std::env::home_dir().ok_or("there is no home folder")?),
             "pathSeparator" | "/" => return Ok(Some(std::path::MAIN_SEPARATOR.into())),
@@ -55,14 +61,15 @@ impl Variables<'_> {
         if !is_variable_name(name) {
             return Ok(None);
         }
-        match (std::env::var(name), default) {
-            (Ok(value), _) if !value.is_empty() || default.is_none() => {
-                self.secrets.add(name, &value);
-                Ok(Some(value))
+        let value = match ((self.environment)(name), default) {
+            (Some(value), _) if !value.is_empty() || default.is_none() => value,
+            (_, Some(default)) => self.expand(default)?,
+            (_, None) => {
+                return Err(format!("the variable {name} is not set; set it and try again"));
             }
-            (_, Some(default)) => self.expand(default).map(Some),
-            (_, None) => Err(format!("the variable {name} is not set; set it and try again")),
-        }
+        };
+        self.used.push((name.to_owned(), value.clone()));
+        Ok(Some(value))
     }
 }
 
@@ -71,11 +78,15 @@ fn is_variable_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
-fn split_at_closing_brace(text: &str) -> Option<(&str, &str)> {
+fn split_at_closing_brace(text: &str) -> Result<Option<(&str, &str)>, String> {
     let mut depth = 1;
-    let end = text.find(|c| {
-        depth += i32::from(c == '{') - i32::from(c == '}');
-        depth == 0
-    })?;
-    Some((&text[..end], &text[end + 1..]))
+    for (at, brace) in text.match_indices(['{', '}']) {
+        depth = if brace == "{" { depth + 1 } else { depth - 1 };
+        match depth {
+            0 => return Ok(Some((&text[..at], &text[at + 1..]))),
+            ..=MAX_DEPTH => {}
+            _ => return Err(format!("a ${{…}} nests over {MAX_DEPTH} deep; write $${{ for a ${{")),
+        }
+    }
+    Ok(None)
 }

@@ -74,7 +74,7 @@ impl Link {
     pub fn new(name: Arc<str>, setup: Setup) -> Arc<Self> {
         Arc::new(Self {
             name,
-            config: setup.config.clone().map(OnceLock::from).unwrap_or_default(),
+            config: OnceLock::new(),
             setup,
             secrets: Secrets::default(),
             #[cfg(feature = "http")]
@@ -90,8 +90,12 @@ impl Link {
         if let Some(config) = self.config.get() {
             return Ok(config);
         }
-        let found = config::find(&self.name, self.setup.project_file.as_deref())
-            .map_err(|error| Error::not_sent(ErrorKind::Config, error))?;
+        let found = match (self.setup.config.clone(), self.setup.project_file.as_deref()) {
+            (Some(config), None) => Ok(config),
+            (Some(config), Some(file)) => config::replace(&self.name, file, config),
+            (None, file) => config::find(&self.name, file),
+        };
+        let found = found.map_err(|error| Error::not_sent(ErrorKind::Config, error))?;
         Ok(self.config.get_or_init(|| found))
     }
 

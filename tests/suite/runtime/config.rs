@@ -1,10 +1,14 @@
 //! Config as people write it. These go through the command, to have an environment of their own.
 
-use mcp_bindgen_runtime::{Value, json};
+use std::time::Duration;
+
+use mcp_bindgen_runtime::{Client, ErrorKind, Outcome, ServerConfig, Value, json};
 use mcp_bindgen_tests::assert_has;
 use mcp_bindgen_tests::mock::{Mock, doing};
 use mcp_bindgen_tests::process::binary;
 use mcp_bindgen_tests::scratch::{Output, Scratch, run};
+
+use super::{failure, perform};
 
 /// What the server `name` was started with.
 fn launch(project: &Scratch, name: &str, variables: &[(&str, &str)]) -> Output {
@@ -158,4 +162,103 @@ fn errors_give_the_file_the_line_and_the_cause_and_quote_no_value() {
         assert_has(&stderr, parts);
         assert!(!stderr.contains("hunter2") && stderr.lines().count() == 1, "{stderr}");
     }
+}
+
+#[test]
+fn an_env_file_is_read_as_node_reads_it() {
+    let mock = Mock::default();
+    let project = Scratch::with_servers(json!({ "s": mock.entry(json!({ "envFile": ".env" })) }));
+    let lines = [
+        (r#"JSON={"a":"b c"}"#, r#"{"a":"b c"}"#),
+        ("ONE=it's", "it's"),
+        ("TWO = o'k  # a note", "o'k"),
+        (r"export PATHS=C:\new\$dir", r"C:\new\$dir"),
+        ("HASH='a#b' # a note", "a#b"),
+        (r#"NESTED="{"a":1}""#, r#"{"a":1}"#),
+        (r#"ESCAPES="a\nb\"c""#, "a\nb\\\"c"),
+        ("LINES=`one\n# two`", "one\n# two"),
+        ("OPEN=\"a", "\"a"),
+        ("EMPTY=", ""),
+    ];
+    for ending in ["\n", "\r\n", "\r"] {
+        project.write(".env", lines.map(|(line, _)| line).join("\n").replace('\n', ending));
+        let env = launch(&project, "s", &[]).exits(0).json()["env"].take();
+        for (line, value) in lines {
+            let name = line.trim_start_matches("export ").split(['=', ' ']).next().unwrap();
+            assert_eq!(env[name], value, "{line}");
+        }
+    }
+    for (line, problem) in [("B=hunter#2", "put the value in quotes"), ("hunter2", "NAME=value")] {
+        project.write(".env", format!("A=1\n\n{line}\n"));
+        let stderr = launch(&project, "s", &[]).exits(2).stderr;
+        assert_has(&stderr, &[".env:3:", problem]);
+        assert!(!stderr.contains("hunter"), "{stderr}");
+    }
+}
+
+#[test]
+fn limits_take_units_and_a_small_timeout_is_seconds() {
+    let read = |entry| serde_json::from_value::<ServerConfig>(entry);
+    let times = [
+        (json!(60), 60_000),
+        (json!(0.5), 500),
+        (json!(999), 999_000),
+        (json!(1000), 1000),
+        (json!("500ms"), 500),
+        (json!("1m 30s"), 90_000),
+    ];
+    for (written, milliseconds) in times {
+        let timeout = read(json!({ "timeout": written })).unwrap().timeout;
+        assert_eq!(timeout, Some(Duration::from_millis(milliseconds)));
+    }
+    let config = read(json!({
+        "maxTimeout": "2h",
+        "startupTimeout": "90s",
+        "shutdownTimeout": 200,
+        "circuitBreaker": { "cooldown": "1s" },
+        "maxMessageBytes": "2MiB",
+    }))
+    .unwrap();
+    let ServerConfig { max_timeout, startup_timeout, shutdown_timeout, .. } = config;
+    let times = [max_timeout, startup_timeout, shutdown_timeout, config.circuit_breaker.cooldown];
+    assert_eq!(times.map(|time| time.unwrap().as_millis()), [7_200_000, 90_000, 200, 1000]);
+    assert_eq!(config.max_message_bytes, Some(2 << 20));
+    for bad in [json!(0), json!(-1), json!("60"), json!("soon"), json!(1e300), json!(true)] {
+        assert_has(read(json!({ "timeout": bad })).unwrap_err(), &["such as \"500ms\""]);
+    }
+
+    let mixed = json!({ "s": { "command": "a", "timeout": 60, "maxTimeout": 600 } });
+    assert_has(launch(&Scratch::with_servers(mixed), "s", &[]).exits(2).stderr, &["a unit"]);
+}
+
+#[tokio::test]
+async fn config_from_code_is_literal_counts_from_the_project_and_keeps_distrust() {
+    let mock = Mock::default();
+    let project = Scratch::with_servers(json!({
+        "wary": { "command": "a", "trust": "untrusted" },
+        "broken": { "trust": false },
+    }));
+    project.write("work/.env", "FROM_FILE=1");
+    std::os::unix::fs::symlink(binary("mock-server"), project.path("work/server")).unwrap();
+    let folder = mock.folder().to_string_lossy();
+    let mut config =
+        ServerConfig::command("work/server").args([&*folder, "${HOME}"]).env("TOKEN", "${PATH}");
+    config.env_file = Some("work/.env".into());
+    let client = |name| {
+        let entry = Client::in_project(name, project.path(".mcp.json"));
+        entry.with_config(ServerConfig::command("b")).with_config(config.clone())
+    };
+
+    let seen = perform(&client("new"), json!(["environment"])).await.unwrap().value();
+    assert_eq!(
+        [&seen["args"][0], &seen["env"]["TOKEN"], &seen["env"]["FROM_FILE"], &seen["cwd"]],
+        [&json!("${HOME}"), &json!("${PATH}"), &json!("1"), &json!(project.root())]
+    );
+    let from_code = mock.client_with(json!({ "trust": "untrusted" })).with_config(config.clone());
+    for client in [client("wary"), client("broken"), from_code] {
+        failure(perform(&client, json!([])).await, ErrorKind::Denied, Outcome::NotSent);
+    }
+
+    let seen = perform(&mock.client(), json!(["environment"])).await.unwrap().value();
+    assert_eq!(seen["cwd"], json!(std::env::current_exe().unwrap().parent()));
 }

@@ -29,7 +29,7 @@ async fn assert_cancelled(mock: &Mock) {
 #[tokio::test]
 async fn a_timeout_cancels_on_the_server_and_leaves_it_usable() {
     let mock = Mock::default();
-    let client = mock.client_with(json!({ "timeout": 500 }));
+    let client = mock.client_with(json!({ "timeout": "500ms" }));
     assert_has(
         failure(perform(&client, hang()).await, ErrorKind::Timeout, Outcome::Unknown),
         &["500ms", "\"timeout\""],

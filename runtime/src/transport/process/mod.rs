@@ -54,8 +54,9 @@ impl Process {
         grace: Duration,
         secrets: &Secrets,
     ) -> Result<(Self, Pipes), String> {
-        if let Some(cwd) = launch.cwd.as_ref().filter(|cwd| !cwd.is_dir()) {
-            return Err(format!("the folder {} doesn't exist; correct \"cwd\"", cwd.display()));
+        if !launch.cwd.is_dir() {
+            let cwd = launch.cwd.display();
+            return Err(format!("the folder {cwd} doesn't exist; correct \"cwd\""));
         }
         let stderr = Arc::new(Stderr::new(launch.stderr_file.as_deref(), secrets)?);
         Self::start(launch, grace, stderr).map_err(|error| {
@@ -73,9 +74,7 @@ impl Process {
         let mut command = Command::new(tree::locate(launch)?);
         command.args(&launch.args).env_clear().envs(launch.env.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        if let Some(cwd) = &launch.cwd {
-            command.current_dir(cwd);
-        }
+        command.current_dir(&launch.cwd);
         let (mut child, tree) = Tree::spawn(&mut command, grace)?;
         let tree = Arc::new(tree);
         let (Some(stdin), Some(stdout), Some(errors)) =

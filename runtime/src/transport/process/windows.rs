@@ -20,8 +20,7 @@ pub struct Tree {
 /// `Command` looks only for `.exe`, and `npx` is `npx.cmd`.
 pub fn locate(launch: &Launch) -> io::Result<PathBuf> {
     let path = launch.env.iter().rfind(|(name, _)| name.eq_ignore_ascii_case("PATH"));
-    let cwd = launch.cwd.clone().unwrap_or_default();
-    which::which_in(&launch.program, path.map(|(_, value)| value), cwd)
+    which::which_in(&launch.program, path.map(|(_, value)| value), &launch.cwd)
         .map_err(|error| io::Error::new(io::ErrorKind::NotFound, error))
 }
 
