@@ -1,5 +1,6 @@
 //! Calls from code that isn't async.
 
+use std::sync::Arc;
 use std::{io, panic, thread};
 
 use tokio::runtime::{Builder, Handle, Runtime};
@@ -8,8 +9,8 @@ use crate::{Client, Error, Reply, Tool};
 
 /// A client whose calls block. It takes the same arguments as the client that it wraps.
 ///
-/// It can be shared between threads, and used inside a tokio runtime. Dropping it ends the server
-/// that it started, and waits for that.
+/// It can be shared between threads, and used inside a tokio runtime. It shares the connection of
+/// the client's other clones. If there are none, dropping it ends the server, and waits for that.
 #[derive(Debug)]
 pub struct Blocking<B: AsRef<Client>> {
     client: B,
@@ -25,7 +26,7 @@ impl<B: AsRef<Client>> Blocking<B> {
 
     /// Calls the tool that `arguments` belongs to.
     pub fn call<T: Tool<B>>(&self, arguments: T) -> Result<Reply<T::Output>, Error> {
-        self.wait(self.client.as_ref().call(arguments))
+        self.wait(self.client.as_ref().call_typed(arguments))
     }
 
     /// The wrapped client, whose other methods [`Blocking::wait`] can wait for.
@@ -42,10 +43,12 @@ impl<B: AsRef<Client>> Blocking<B> {
 
 impl<B: AsRef<Client>> Drop for Blocking<B> {
     fn drop(&mut self) {
-        let Client { link, options } = self.client.as_ref();
+        let client = self.client.as_ref();
         if let Some(runtime) = self.runtime.take() {
             outside_any_runtime(move || {
-                runtime.block_on(link.leave_runtime(options.shutdown_timeout))
+                if Arc::strong_count(&client.pool) == 1 {
+                    runtime.block_on(client.close());
+                }
             });
         }
     }

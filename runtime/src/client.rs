@@ -10,11 +10,13 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
-use crate::link::{self, Link, Setup};
+use crate::configured::Configured;
+use crate::connection::{self, Pool, Setup};
+use crate::request::Request;
+use crate::restart::{Observer, Pin};
 use crate::tool::Callee;
-use crate::transport::Request;
 use crate::{
-    Answer, Approval, BoxError, Error, ErrorKind, Hook, Ledger, Progress, Question, Reply,
+    Answer, Approval, BoxError, Error, ErrorKind, Hook, Ledger, Progress, Question, Reply, Restart,
     ServerConfig, Tool, call,
 };
 
@@ -24,7 +26,8 @@ use crate::{
 /// call cancels it. Dropping the last clone ends the server and all that it started.
 #[derive(Clone)]
 pub struct Client {
-    pub(crate) link: Arc<Link>,
+    pub(crate) pool: Arc<Pool>,
+    pub(crate) configured: Arc<Configured>,
     pub(crate) options: Arc<Options>,
 }
 
@@ -40,46 +43,69 @@ pub(crate) struct Options {
     pub ledger: Option<Ledger>,
     pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     pub on_approval: Option<Hook<Approval, Result<bool, BoxError>>>,
-    #[cfg(feature = "oauth")]
-    pub on_login: Option<Hook<String, Result<(), BoxError>>>,
+    pub on_restart: Option<Arc<Observer>>,
+    pub pin: Option<Arc<Pin>>,
+    #[cfg(feature = "drift")]
+    pub drift: Option<Arc<crate::drift::Screen>>,
+    #[cfg(feature = "testing")]
+    pub double: Option<crate::testing::Double>,
+}
+
+/// What a client with a connection of its own is made from.
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub project_file: Option<PathBuf>,
+    pub config: Option<ServerConfig>,
+    pub on_question: Option<Hook<Question, Answer>>,
+    pub configured: Configured,
+    pub options: Options,
 }
 
 impl Client {
     /// A client of the server that `config` describes. `name` appears in errors.
     pub fn new(name: &str, config: ServerConfig) -> Self {
-        Self::with_setup(name, Setup { config: Some(config), ..Setup::default() })
+        Self::from_plan(name, Plan { config: Some(config), ..Plan::default() })
     }
 
     /// A client of the server `name`, which the first call [looks up](crate::config::find).
     pub fn in_project(name: &str, config_file: impl Into<PathBuf>) -> Self {
-        Self::with_setup(name, Setup { project_file: Some(config_file.into()), ..Setup::default() })
+        Self::from_plan(name, Plan { project_file: Some(config_file.into()), ..Plan::default() })
     }
 
-    pub(crate) fn with_setup(name: &str, setup: Setup) -> Self {
-        Self { link: Link::new(name.into(), setup), options: Arc::default() }
+    pub(crate) fn from_plan(name: &str, plan: Plan) -> Self {
+        let Plan { project_file, config, on_question, configured, mut options } = plan;
+        let configured = Arc::new(configured);
+        let setup = Setup { project_file, config, transport: configured.clone(), on_question };
+        let pool = Pool::new(name.into(), setup);
+        options.on_restart = options.on_restart.map(|old| Observer::new(old.hook.clone(), &pool));
+        options.pin = options.pin.map(|_| Pin::new(&pool));
+        Self { pool, configured, options: Arc::new(options) }
     }
 
     /// The server's name in the config.
     pub fn server_name(&self) -> &str {
-        &self.link.name
+        &self.pool.name
     }
 
     /// The capabilities that this client declares. They can change what a server offers.
     pub fn capabilities(&self) -> Value {
-        link::capabilities(self.link.setup.on_question.is_some())
+        connection::capabilities(self.pool.setup.on_question.is_some())
     }
 
     /// Replaces the secrets of this server's config wherever they are in `value`.
     pub fn redact(&self, value: &mut Value) {
-        self.link.secrets.redact_json(value);
+        self.pool.secrets.redact_json(value);
     }
 
-    /// Calls the tool that `arguments` belongs to.
-    pub async fn call<B, T: Tool<B>>(&self, arguments: T) -> Result<Reply<T::Output>, Error> {
+    /// Only a client that is typed by its server may call this: see [`crate::Typed::call`].
+    pub(crate) async fn call_typed<B, T: Tool<B>>(
+        &self,
+        arguments: T,
+    ) -> Result<Reply<T::Output>, Error> {
         let request = self.tool_request(T::SPEC.into(), to_raw_value(&arguments))?;
         #[cfg(feature = "testing")]
         let request = Request {
-            typed: self.link.setup.double.is_some().then(|| Arc::new(arguments) as _),
+            typed: self.options.double.is_some().then(|| Arc::new(arguments) as _),
             ..request
         };
         let mut typed = None;
@@ -139,13 +165,13 @@ impl Client {
         });
         object.map(Arc::new).map_err(|error| {
             let error = Error::not_sent(ErrorKind::Arguments, format!("bad arguments: {error}"));
-            self.link.publish(error, Some(tool))
+            self.pool.redact(error, Some(tool))
         })
     }
 
     /// Ends calls in flight, and the server and all that it started, for every clone.
     pub async fn close(&self) {
-        self.link.close(self.options.shutdown_timeout).await;
+        self.pool.close(self.options.shutdown_timeout).await;
     }
 
     pub(crate) fn with_options(&self, change: impl FnOnce(&mut Options)) -> Self {
@@ -154,13 +180,13 @@ impl Client {
         clone
     }
 
-    pub(crate) fn relinked(&self, change: impl FnOnce(&mut Setup)) -> Self {
-        let mut setup = self.link.setup.clone();
-        change(&mut setup);
-        Self {
-            link: Link::new(Arc::clone(&self.link.name), setup),
-            options: Arc::clone(&self.options),
-        }
+    /// A client like this one, with a connection of its own.
+    pub(crate) fn reconnected(&self, change: impl FnOnce(&mut Plan)) -> Self {
+        let Setup { project_file, config, on_question, .. } = self.pool.setup.clone();
+        let (configured, options) = ((*self.configured).clone(), (*self.options).clone());
+        let mut plan = Plan { project_file, config, on_question, configured, options };
+        change(&mut plan);
+        Self::from_plan(&self.pool.name, plan)
     }
 
     /// A client of the server that `config` describes, with a connection of its own.
@@ -168,8 +194,8 @@ impl Client {
     /// Relative paths count from the project, and a server that was untrusted stays so.
     #[must_use]
     pub fn with_config(&self, config: ServerConfig) -> Self {
-        self.relinked(|setup| {
-            setup.config = Some(config.replacing(&setup.config.take().unwrap_or_default()));
+        self.reconnected(|plan| {
+            plan.config = Some(config.replacing(&plan.config.take().unwrap_or_default()));
         })
     }
 
@@ -225,7 +251,22 @@ impl Client {
         self.with_options(|options| options.on_progress = Some(Arc::new(hook)))
     }
 
-    /// A clone that asks `hook` before a tool of an untrusted server may write.
+    /// A clone that tells `hook` when a call finds the server started again, or its session
+    /// renewed, before the call is sent.
+    #[must_use]
+    pub fn on_restart(&self, hook: impl Fn(Restart) + Send + Sync + 'static) -> Self {
+        let observer = Observer::new(Arc::new(hook), &self.pool);
+        self.with_options(|options| options.on_restart = Some(observer))
+    }
+
+    /// A clone whose calls fail as [`ErrorKind::StateLost`] once the server that is running now, or
+    /// else the next, has gone.
+    #[must_use]
+    pub fn without_restart(&self) -> Self {
+        self.with_options(|options| options.pin = Some(Pin::new(&self.pool)))
+    }
+
+    /// A clone that asks `hook` before each call to a tool that isn't read-only.
     #[must_use]
     pub fn on_approval<F>(&self, hook: impl Fn(Approval) -> F + Send + Sync + 'static) -> Self
     where
@@ -241,7 +282,7 @@ impl Client {
     where
         F: Future<Output = Answer> + Send + 'static,
     {
-        self.relinked(|setup| setup.on_question = Some(boxed(hook)))
+        self.reconnected(|plan| plan.on_question = Some(boxed(hook)))
     }
 }
 

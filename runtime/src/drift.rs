@@ -1,13 +1,25 @@
 //! Refuses calls to tools that have changed in a breaking way.
 
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
+
 use mcp_bindgen_schema::Catalog;
 use mcp_bindgen_schema::drift::{self, Change, Severity};
 
-use crate::link::Session;
+use crate::connection::Connection;
 use crate::{Client, Error, ErrorKind, Outcome};
 
-/// The breaking changes, and the version of a session's tools that they were found in.
-pub(crate) type Verdict = tokio::sync::Mutex<Option<(u64, Vec<Change>)>>;
+pub(crate) struct Screen {
+    lock: String,
+    verdict: tokio::sync::Mutex<Option<Verdict>>,
+}
+
+/// The breaking changes that were found in one version of a connection's tools.
+struct Verdict {
+    connection: Weak<Connection>,
+    version: u64,
+    changes: Vec<Change>,
+}
 
 impl Client {
     /// A client that lists the server's tools whenever it connects, and refuses calls to those
@@ -16,18 +28,28 @@ impl Client {
     /// `lock` is the text of the server's lock, as from `include_str!("../mcp-lock/github.json")`.
     #[must_use]
     pub fn checked_against(&self, lock: &str) -> Self {
-        self.relinked(|setup| setup.lock = Some(lock.trim_start_matches('\u{feff}').into()))
+        let lock = lock.trim_start_matches('\u{feff}').into();
+        let screen = Arc::new(Screen { lock, verdict: Default::default() });
+        self.reconnected(|plan| plan.options.drift = Some(screen))
     }
 }
 
-pub(crate) async fn screen(client: &Client, session: &Session, tool: &str) -> Result<(), Error> {
-    let mut verdict = session.drift.lock().await;
-    let version = session.switchboard.tools_version();
+pub(crate) async fn screen(
+    screen: &Screen,
+    client: &Client,
+    connection: &Arc<Connection>,
+    tool: &str,
+) -> Result<(), Error> {
+    let mut verdict = screen.verdict.lock().await;
+    let version = connection.notices.tools_version.load(Ordering::Relaxed);
+    let connection = Arc::downgrade(connection);
     let changes = match verdict.take() {
-        Some((judged, changes)) if judged == version => changes,
-        _ => breaking_changes(client).await?,
+        Some(known) if known.connection.ptr_eq(&connection) && known.version == version => {
+            known.changes
+        }
+        _ => breaking_changes(client, &screen.lock).await?,
     };
-    let (_, changes) = verdict.insert((version, changes));
+    let Verdict { changes, .. } = verdict.insert(Verdict { connection, version, changes });
     let of_tool = changes.iter().filter(|change| change.name == tool);
     let what: Vec<&str> = of_tool.map(|change| change.what.as_str()).collect();
     if what.is_empty() {
@@ -40,8 +62,8 @@ pub(crate) async fn screen(client: &Client, session: &Session, tool: &str) -> Re
     Err(Error::not_sent(ErrorKind::Drift, message))
 }
 
-async fn breaking_changes(client: &Client) -> Result<Vec<Change>, Error> {
-    let locked = serde_json::from_str(client.link.setup.lock.as_deref().unwrap_or_default())
+async fn breaking_changes(client: &Client, lock: &str) -> Result<Vec<Change>, Error> {
+    let locked = serde_json::from_str(lock)
         .map_err(|error| error.to_string())
         .and_then(Catalog::from_json)
         .map_err(|problem| Error::not_sent(ErrorKind::Config, format!("bad lock: {problem}")))?;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::Hook;
-use crate::transport::Request;
+use crate::request::Request;
 
 pub(crate) const METHOD: &str = "elicitation/create";
 

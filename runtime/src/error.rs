@@ -24,8 +24,8 @@ pub(crate) struct Details {
     pub code: Option<String>,
     pub retry_after: Option<Duration>,
     pub reply: Option<Reply>,
-    #[cfg(feature = "oauth")]
-    pub challenge: Option<crate::oauth::Challenge>,
+    /// The `error` member of a JSON-RPC reply.
+    pub rpc: Option<Value>,
 }
 
 /// What happened to a call.
@@ -53,6 +53,8 @@ pub enum ErrorKind {
     Connect,
     /// The server went away.
     Disconnected,
+    /// The server has gone, and the client was told not to start it again.
+    StateLost,
     /// A time limit passed.
     Timeout,
     /// The server answered HTTP 429 or 503.
@@ -132,8 +134,7 @@ impl Error {
             code: None,
             retry_after: None,
             reply: None,
-            #[cfg(feature = "oauth")]
-            challenge: None,
+            rpc: None,
         }))
     }
 
@@ -152,7 +153,23 @@ impl Error {
         if !error["data"].is_null() {
             message = format!("{message}: {}", error["data"]);
         }
-        Self::ran(ErrorKind::Rpc, message).with_code(error["code"].as_i64())
+        let mut ours = Self::ran(ErrorKind::Rpc, message).with_code(error["code"].as_i64());
+        ours.0.rpc = Some(error.clone());
+        ours
+    }
+
+    /// Adds to the first line of the message, before whatever the server said.
+    #[cfg(feature = "oauth")]
+    pub(crate) fn advising(mut self, advice: &str) -> Self {
+        let message = &mut self.0.message;
+        message.insert_str(message.find('\n').unwrap_or(message.len()), advice);
+        self
+    }
+
+    /// Adds to the end of the message.
+    pub(crate) fn noting(mut self, note: &str) -> Self {
+        self.0.message.push_str(note);
+        self
     }
 
     pub(crate) fn with_outcome(mut self, outcome: Outcome) -> Self {
@@ -176,7 +193,7 @@ impl Error {
     }
 
     /// Names the call and makes the text safe to print. Every error passes here on its way out.
-    pub(crate) fn publish(mut self, server: &str, tool: Option<&str>, secrets: &Secrets) -> Self {
+    pub(crate) fn redact(mut self, server: &str, tool: Option<&str>, secrets: &Secrets) -> Self {
         const MAX_MESSAGE: usize = 8192;
         let clean = |text: &str| secrets.redact(&text::visible(text));
         let mut message = clean(&self.0.message);
@@ -185,7 +202,11 @@ impl Error {
             message.push('…');
         }
         self.0.message = message;
-        self.0.code = self.0.code.as_deref().map(clean);
+        // Callers match on a numeric code, and it is no place for a secret.
+        if let Some(code) = self.0.code.as_mut().filter(|code| code.parse::<i64>().is_err()) {
+            *code = clean(code);
+        }
+        self.0.rpc.iter_mut().for_each(|error| secrets.redact_json(error));
         self.0.server = server.to_owned();
         self.0.tool = tool
             .map(|tool| if tool.contains("://") { secrets.redact(tool) } else { tool.to_owned() });

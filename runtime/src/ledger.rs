@@ -9,8 +9,8 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+use crate::request::Request;
 use crate::secrets::Secrets;
-use crate::transport::Request;
 use crate::{ErrorKind, Outcome};
 
 const MAX_ITEMS: usize = 10;

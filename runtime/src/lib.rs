@@ -11,30 +11,36 @@
 
 #[cfg(feature = "agent")]
 pub mod agent;
+mod background;
 mod bindings;
 #[cfg(feature = "blocking")]
 mod blocking;
 mod call;
 mod client;
 pub mod config;
+mod configured;
+mod connection;
 #[cfg(feature = "drift")]
 mod drift;
 mod elicitation;
 mod error;
+mod jsonrpc;
 mod ledger;
-mod link;
 mod listing;
 mod number;
 #[cfg(feature = "oauth")]
 mod oauth;
 mod reply;
+mod request;
 #[cfg(feature = "resources")]
 mod resources;
+mod restart;
 mod secrets;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod tool;
 mod transport;
+mod typed;
 
 pub use mcp_bindgen_schema::{Catalog, Definition, HeaderArgument, Hints};
 pub use serde_json::{self, Value, json};
@@ -44,9 +50,11 @@ pub use self::bindings::UnknownValue;
 pub use self::bindings::{de, look_up, prelude, require_version, union::Branches};
 #[cfg(feature = "blocking")]
 pub use self::blocking::Blocking;
-pub use self::call::{Approval, Progress};
+pub use self::call::Approval;
 pub use self::client::Client;
 pub use self::config::ServerConfig;
+#[doc(hidden)]
+pub use self::connection::NOTES_VARIABLE;
 pub use self::elicitation::{Answer, Question};
 pub use self::error::{Error, ErrorKind, Outcome};
 pub use self::ledger::{Ledger, Record};
@@ -54,7 +62,10 @@ pub use self::number::Number;
 pub use self::reply::{Binary, Content, Reply, Resource, ResourceLink};
 #[cfg(feature = "resources")]
 pub use self::resources::{Message, Prompt};
+pub use self::restart::Restart;
 pub use self::tool::{Bindings, Spec, Tool};
+pub use self::transport::Progress;
+pub use self::typed::Typed;
 #[doc(hidden)]
 pub use serde;
 

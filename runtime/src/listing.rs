@@ -6,10 +6,12 @@ use mcp_bindgen_schema::Catalog;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::transport::Request;
+use crate::request::Request;
 use crate::{Client, Error, ErrorKind, call};
 
 const MAX_PAGES: usize = 10_000;
+/// For all pages together, unless one message may be larger.
+const MAX_BYTES: usize = 64 << 20;
 const METHOD_NOT_FOUND: &str = "-32601";
 
 impl Client {
@@ -22,8 +24,7 @@ impl Client {
     /// Lists the server's tools, prompts and resource templates.
     pub async fn catalog(&self) -> Result<Catalog, Error> {
         let tools = self.pages("tools/list", "tools").await;
-        let session = self.link.current_session().ok().flatten();
-        let offered = session.map(|session| session.server_capabilities()).unwrap_or_default();
+        let offered = self.pool.latest().map(|c| c.capabilities.clone()).unwrap_or_default();
         let tools = match tools {
             Err(e) if e.code() == Some(METHOD_NOT_FOUND) && offered["tools"].is_null() => {
                 Vec::new()
@@ -55,7 +56,7 @@ impl Client {
 
     fn catalog_of(&self, tools: Vec<Value>, prompts: Vec<Value>, templates: Vec<Value>) -> Catalog {
         let mut catalog = Catalog::from_lists(tools, prompts, templates);
-        if matches!(self.link.current_session(), Ok(Some(session)) if session.mirrors_headers()) {
+        if self.pool.latest().is_some_and(|connection| connection.mirrors_headers()) {
             catalog.tools.retain(|tool| {
                 let Err(problem) = tool.header_arguments() else { return true };
                 catalog.warnings.push(format!("tool {:?} is left out: {problem}", tool.name()));
@@ -68,23 +69,29 @@ impl Client {
     /// The entries under `key` on every page. One that can't be read becomes null.
     pub(crate) async fn pages(&self, method: &'static str, key: &str) -> Result<Vec<Value>, Error> {
         let broken = |problem: String| {
-            self.link.publish(Error::ran(ErrorKind::Protocol, format!("{method} {problem}")), None)
+            self.pool.redact(Error::ran(ErrorKind::Protocol, format!("{method} {problem}")), None)
         };
-        let mut entries = Vec::new();
+        let limit = self.pool.config().map_or(0, |config| config.message_limit()).max(MAX_BYTES);
+        // As text until the end, which takes a fraction of the memory.
+        let (mut entries, mut bytes) = (Vec::<Box<RawValue>>::new(), 0);
         let mut cursors = HashSet::new();
         let mut params = json!({});
         for _ in 0..MAX_PAGES {
             let reply = call::run(self, Request::read(method, "", params), None).await?;
+            bytes += reply.raw().len();
+            if bytes > limit {
+                return Err(broken(format!("has over {limit} bytes; raise \"maxMessageBytes\"")));
+            }
             let page: HashMap<String, &RawValue> =
                 serde_json::from_str(reply.raw()).unwrap_or_default();
             let listed = page.get(key).and_then(|list| serde_json::from_str(list.get()).ok());
             let listed: Option<Vec<&RawValue>> =
                 listed.ok_or_else(|| broken(format!("gave no {key:?} list")))?;
             let parse = |entry: &RawValue| crate::reply::decode(entry.get()).unwrap_or_default();
-            entries.extend(listed.into_iter().flatten().map(parse));
+            entries.extend(listed.into_iter().flatten().map(RawValue::to_owned));
 
             let cursor = match page.get("nextCursor").map(|cursor| parse(cursor)) {
-                None | Some(Value::Null) => return Ok(entries),
+                None | Some(Value::Null) => return Ok(entries.iter().map(|e| parse(e)).collect()),
                 Some(cursor) => cursor,
             };
             if !cursors.insert(cursor.to_string()) {

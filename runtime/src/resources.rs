@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 
-use crate::transport::Request;
+use crate::request::Request;
 use crate::{Client, Content, Error, ErrorKind, Resource, ResourceLink, call};
 
 /// A prompt, filled in.
@@ -68,7 +68,7 @@ impl Client {
     ) -> Result<Vec<Resource>, Error> {
         let uri = expand(template, variables).map_err(|problem| {
             let message = format!("can't fill in the template: {problem}");
-            self.link.publish(Error::not_sent(ErrorKind::Arguments, message), Some(template))
+            self.pool.redact(Error::not_sent(ErrorKind::Arguments, message), Some(template))
         })?;
         self.read_resource(&uri).await
     }
@@ -80,7 +80,7 @@ impl Client {
 
     fn malformed(&self, missing: &str, subject: &str) -> Error {
         let error = Error::ran(ErrorKind::Protocol, format!("the reply has no {missing}"));
-        self.link.publish(error, Some(subject))
+        self.pool.redact(error, Some(subject))
     }
 }
 

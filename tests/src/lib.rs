@@ -2,6 +2,7 @@
 
 pub mod http;
 pub mod mock;
+pub mod parsers;
 pub mod process;
 pub mod scratch;
 

@@ -59,6 +59,13 @@ pub fn is_running(pid: u64) -> bool {
     !state.trim_ascii().is_empty() && !state.trim_ascii().starts_with(b"Z")
 }
 
+/// This process's memory.
+pub fn resident_kib() -> u64 {
+    let ps =
+        Command::new("ps").args(["-o", "rss=", "-p", &std::process::id().to_string()]).output();
+    String::from_utf8(ps.unwrap().stdout).unwrap().trim().parse().unwrap()
+}
+
 pub fn signal(name: &str, pid: impl ToString) {
     let mut kill = Command::new("sh");
     kill.args(["-c", "kill -s $0 $1", name, &pid.to_string()])

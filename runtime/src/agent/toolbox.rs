@@ -7,15 +7,16 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use rmcp::model::SubscriptionFilter;
 use serde::Serialize;
 use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::names;
 use crate::config::{ConfigError, ConfigFile, Lifecycle, Trust};
-use crate::link::Session;
+use crate::connection::Connection;
+use crate::request::Request;
 use crate::tool::Callee;
 use crate::{Bindings, Client, Definition, Error, ErrorKind, Hints, Reply, Spec};
 
@@ -61,9 +62,10 @@ struct Listing {
     tools: Vec<Offer>,
     /// Where each name for the model is in `tools`.
     positions: HashMap<String, usize>,
-    /// It holds for this session, until the session counts another change.
-    session: Weak<Session>,
+    /// It holds for this connection, until the server announces another change.
+    connection: Weak<Connection>,
     changes: u64,
+    subscription: Option<Arc<AbortOnDropHandle<()>>>,
 }
 
 struct Offer {
@@ -110,7 +112,7 @@ impl Toolbox {
             let before = server.client.clone();
             server.client = change(&before);
             // Another connection may lead to other tools.
-            if !Arc::ptr_eq(&before.link, &server.client.link) {
+            if !Arc::ptr_eq(&before.pool, &server.client.pool) {
                 server.listing = Arc::default();
             }
         }
@@ -154,7 +156,7 @@ impl Toolbox {
         }
         Err(failure.unwrap_or_else(|| {
             let unknown = Error::not_sent(ErrorKind::Arguments, "there is no tool of this name");
-            unknown.publish("toolbox", Some(name), &Default::default())
+            unknown.redact("toolbox", Some(name), &Default::default())
         }))
     }
 
@@ -178,28 +180,41 @@ impl Server {
     }
 
     async fn relist(&self) -> Result<Arc<Listing>, Error> {
-        let link = &self.client.link;
         let mut tools = self.client.list_tools().await?.tools;
-        let session = link.current_session().ok().flatten();
-        if let Some(session) = &session {
-            subscribe(session).await;
-        }
+        let connection = self.client.pool.latest();
+        let subscription = match &connection {
+            Some(connection) => self.subscription(connection).await,
+            None => None,
+        };
         // A change that was announced meanwhile may or may not be in that listing.
-        let changes = session.as_deref().map_or(0, |session| session.switchboard.tools_version());
+        let changes = connection.as_deref().map_or(0, tools_version);
         if changes > 0 {
             tools = self.client.list_tools().await?.tools;
         }
         let tools: Vec<Offer> = tools.iter().filter_map(|tool| self.offer(tool)).collect();
         let positions = tools.iter().map(|offer| offer.definition.name.clone()).zip(0..).collect();
-        let session = session.as_ref().map(Arc::downgrade).unwrap_or_default();
-        let listing = Arc::new(Listing { tools, positions, session, changes });
+        let connection = connection.as_ref().map(Arc::downgrade).unwrap_or_default();
+        let listing = Arc::new(Listing { tools, positions, connection, changes, subscription });
         Ok(Arc::clone(self.listing.lock().insert(listing)))
+    }
+
+    /// The last listing's, if that goes on.
+    async fn subscription(
+        &self,
+        connection: &Arc<Connection>,
+    ) -> Option<Arc<AbortOnDropHandle<()>>> {
+        let last = self.listing.lock().clone();
+        let last = last.filter(|last| last.connection.as_ptr() == Arc::as_ptr(connection));
+        match last.and_then(|last| last.subscription.clone()) {
+            Some(subscription) if !subscription.is_finished() => Some(subscription),
+            _ => subscribe(connection).await.map(Arc::new),
+        }
     }
 
     /// `tool` as a model sees it, with what is believed about it, unless it isn't bound.
     fn offer(&self, tool: &Definition) -> Option<Offer> {
-        let link = &self.client.link;
-        let trusted = link.config().is_ok_and(|config| config.trust == Trust::Trusted);
+        let pool = &self.client.pool;
+        let trusted = pool.config().is_ok_and(|config| config.trust == Trust::Trusted);
         let hints = match self.bound {
             Some(bound) => bound.iter().find(|spec| spec.name == tool.name())?.hints,
             None if trusted => tool.hints(),
@@ -207,7 +222,7 @@ impl Server {
             None => Hints { destructive: tool.hints().destructive, ..Hints::default() },
         };
         let definition = ToolDefinition {
-            name: names::for_model(&link.name, tool.name()),
+            name: names::for_model(&pool.name, tool.name()),
             description: mcp_bindgen_schema::text::visible(tool.description()),
             input_schema: match tool.input_schema() {
                 Value::Null => json!({ "type": "object" }),
@@ -226,27 +241,34 @@ impl Server {
 
 impl Listing {
     fn is_current(&self) -> bool {
-        let unchanged = |session: &Session| session.switchboard.tools_version() == self.changes;
-        self.session.upgrade().is_some_and(|session| session.is_alive() && unchanged(&session))
+        let connection = self.connection.upgrade();
+        connection.is_some_and(|it| it.is_open() && tools_version(&it) == self.changes)
     }
 }
 
+fn tools_version(connection: &Connection) -> u64 {
+    connection.notices.tools_version.load(Ordering::Relaxed)
+}
+
 /// A server of protocol 2026-07-28 announces changes only to those who listen.
-async fn subscribe(session: &Session) {
-    let announces = session.server_capabilities()["tools"]["listChanged"] == true;
-    let is_modern = session.lifecycle() == Lifecycle::Discover;
-    if !announces || !is_modern || session.subscribed.swap(true, Ordering::Relaxed) {
-        return;
+async fn subscribe(connection: &Connection) -> Option<AbortOnDropHandle<()>> {
+    let announces = connection.capabilities["tools"]["listChanged"] == true;
+    if !announces || connection.lifecycle() != Lifecycle::Discover {
+        return None;
     }
-    let mut filter = SubscriptionFilter::default();
-    filter.tools_list_changed = Some(true);
-    let opened = tokio::time::timeout(Duration::from_secs(5), session.peer.listen(filter)).await;
-    let Ok(Ok(mut subscription)) = opened else { return };
-    let (subscribed, switchboard) =
-        (Arc::clone(&session.subscribed), Arc::clone(&session.switchboard));
-    session.runtime.spawn(async move {
-        while let Ok(Some(_)) = subscription.next().await {}
-        subscribed.store(false, Ordering::Relaxed);
-        switchboard.tools_may_have_changed();
-    });
+    let Connection { rpc, notices, .. } = connection;
+    let filter = json!({ "notifications": { "toolsListChanged": true } });
+    let listen =
+        Arc::clone(rpc).ask(Request::read("subscriptions/listen", "", filter), Duration::MAX);
+    let (confirmed, shared) = (notices.subscribed.notified(), Arc::clone(notices));
+    let mut listening = AbortOnDropHandle::new(rpc.background.spawn(async move {
+        // A server that refuses would otherwise be listed again for each call.
+        if !listen.await.is_err_and(|error| error.kind() == ErrorKind::Rpc) {
+            shared.tools_version.fetch_add(1, Ordering::Relaxed);
+        }
+    }));
+    tokio::select! {
+        _ = &mut listening => None,
+        _ = tokio::time::timeout(Duration::from_secs(5), confirmed) => Some(listening),
+    }
 }

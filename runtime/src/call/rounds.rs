@@ -6,9 +6,8 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::Call;
-use crate::link::Session;
-use crate::reply::RawReply;
-use crate::{Error, ErrorKind, Outcome, ServerConfig, elicitation};
+use crate::connection::Connection;
+use crate::{Error, ErrorKind, Outcome, Reply, elicitation};
 
 const MAX_ROUNDS: u32 = 32;
 /// A round without a question means "ask again later".
@@ -17,24 +16,23 @@ const STATE_ONLY_PAUSE: Duration = Duration::from_millis(50);
 impl Call<'_> {
     pub(super) async fn see_through(
         &mut self,
-        config: &ServerConfig,
-        session: &Arc<Session>,
-        mut reply: RawReply,
-    ) -> Result<RawReply, Error> {
+        connection: &Connection,
+        mut reply: Reply,
+    ) -> Result<Reply, Error> {
         // The tool has begun, so from here on no failure means "not sent".
         self.outcome = Outcome::Unknown;
         for round in 1..=MAX_ROUNDS {
-            match reply.parts.incomplete.as_deref() {
+            match reply.raw.parts.incomplete.as_deref() {
                 None => return Ok(reply),
                 Some("task") => {
-                    return self.await_task(config, session, reply.result_value()).await;
+                    return self.await_task(connection, reply.raw.result_value()).await;
                 }
                 Some("input_required") => {}
                 Some(other) => {
                     return Err(unfinished(format!("the result type {other:?} is unknown")));
                 }
             }
-            let result = reply.result_value();
+            let result = reply.raw.result_value();
             let mut next = (*self.request).clone();
             match result["inputRequests"].as_object().filter(|questions| !questions.is_empty()) {
                 Some(questions) => {
@@ -42,7 +40,7 @@ impl Call<'_> {
                 }
                 None => {
                     self.client
-                        .link
+                        .pool
                         .unless_closed(tokio::time::sleep(STATE_ONLY_PAUSE * round))
                         .await?
                 }
@@ -50,7 +48,7 @@ impl Call<'_> {
             if let Some(state) = result.get("requestState") {
                 next.params["requestState"] = state.clone();
             }
-            reply = self.send(config, session, Arc::new(next)).await?;
+            reply = self.send(connection, Arc::new(next)).await?;
         }
         Err(unfinished(format!("the server still wanted input after {MAX_ROUNDS} rounds")))
     }
@@ -59,10 +57,10 @@ impl Call<'_> {
         &mut self,
         questions: impl IntoIterator<Item = (&String, &Value)>,
     ) -> Result<Map<String, Value>, Error> {
-        let (link, caller) = (&self.client.link, Arc::clone(&self.request));
+        let (pool, caller) = (&self.client.pool, Arc::clone(&self.request));
         let mut answers = Map::new();
         for (key, question) in questions {
-            let hook = match (question["method"].as_str(), &link.setup.on_question) {
+            let hook = match (question["method"].as_str(), &pool.setup.on_question) {
                 (Some(elicitation::METHOD), Some(hook)) => hook,
                 (Some(elicitation::METHOD), None) => {
                     return Err(unfinished(
@@ -71,7 +69,7 @@ impl Call<'_> {
                 }
                 _ => return Err(unfinished(format!("the server needs {}", question["method"]))),
             };
-            let answer = elicitation::ask(hook, &link.name, Some(&caller), &question["params"]);
+            let answer = elicitation::ask(hook, &pool.name, Some(&caller), &question["params"]);
             answers.insert(key.clone(), self.off_the_clock(answer).await?);
         }
         Ok(answers)

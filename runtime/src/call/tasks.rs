@@ -7,12 +7,11 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Call, Clock, Progress, far_enough};
-use crate::client::Options;
-use crate::link::Session;
+use super::Call;
+use crate::connection::{Connection, Rpc, far_enough};
 use crate::reply::RawReply;
-use crate::transport::{Exchange, Request, reply_from};
-use crate::{Error, ErrorKind, Outcome, ServerConfig};
+use crate::request::Request;
+use crate::{Error, ErrorKind, Outcome, Progress, Reply};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const MIN_POLL_INTERVAL: Duration = Duration::from_millis(10);
@@ -21,32 +20,25 @@ const MAX_FAILED_POLLS: u32 = 3;
 impl Call<'_> {
     pub(super) async fn await_task(
         &mut self,
-        config: &ServerConfig,
-        session: &Arc<Session>,
+        connection: &Connection,
         mut task: Value,
-    ) -> Result<RawReply, Error> {
+    ) -> Result<Reply, Error> {
         let id = task["taskId"].clone();
-        let mut running = Running { session: Arc::clone(session), id: Some(id.clone()) };
+        let mut running = Running { rpc: Arc::clone(&connection.rpc), id: Some(id.clone()) };
         let mut answered = HashSet::new();
         let mut failed_polls = 0;
         // The first look comes at once: a task may be born finished, without its result.
         let mut pause = Duration::ZERO;
         loop {
             let wake = (Instant::now() + far_enough(pause)).min(self.clock.deadline());
-            self.client.link.unless_closed(tokio::time::sleep_until(wake)).await?;
+            self.client.pool.unless_closed(tokio::time::sleep_until(wake)).await?;
             if !self.clock.has_time_for(Duration::ZERO) {
-                return Err(self.clock.expired(Outcome::Unknown));
+                return Err(self.clock.expired());
             }
             let previous_message = task["statusMessage"].clone();
-            match self.send(config, session, about_task("tasks/get", json!({ "taskId": id }))).await
-            {
-                Ok(reply) => (task, failed_polls) = (reply.result_value(), 0),
-                #[cfg(feature = "oauth")]
-                Err(error) if error.0.challenge.is_some() => {
-                    self.authorize(error).await?;
-                    continue;
-                }
-                Err(_) if session.is_alive() && failed_polls < MAX_FAILED_POLLS => {
+            match self.send(connection, about_task("tasks/get", json!({ "taskId": id }))).await {
+                Ok(reply) => (task, failed_polls) = (reply.raw.result_value(), 0),
+                Err(_) if connection.is_open() && failed_polls < MAX_FAILED_POLLS => {
                     (failed_polls, pause) = (failed_polls + 1, POLL_INTERVAL);
                     continue;
                 }
@@ -68,7 +60,7 @@ impl Call<'_> {
             if !questions.is_empty() {
                 let params =
                     json!({ "taskId": id, "inputResponses": self.answer(questions).await? });
-                let updated = self.send(config, session, about_task("tasks/update", params)).await;
+                let updated = self.send(connection, about_task("tasks/update", params)).await;
                 updated.map_err(|error| error.with_outcome(Outcome::Unknown))?;
             }
             let asked = task["pollIntervalMs"].as_u64().map(Duration::from_millis);
@@ -77,9 +69,9 @@ impl Call<'_> {
     }
 }
 
-fn ending(task: &Value) -> Option<Result<RawReply, Error>> {
+fn ending(task: &Value) -> Option<Result<Reply, Error>> {
     Some(match task["status"].as_str() {
-        Some("completed") => Ok(reply_from(&task["result"])),
+        Some("completed") => Ok(Reply::new(RawReply::from_result(&task["result"]))),
         Some("failed") => Err(Error::from_rpc(&task["error"])),
         Some("cancelled") => {
             Err(Error::new(ErrorKind::Rpc, Outcome::Unknown, "the server cancelled the task"))
@@ -94,18 +86,14 @@ fn about_task(method: &'static str, params: Value) -> Arc<Request> {
 
 /// Cancels a task that is still running when it is dropped.
 struct Running {
-    session: Arc<Session>,
+    rpc: Arc<Rpc>,
     id: Option<Value>,
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
         let Some(id) = self.id.take() else { return };
-        let session = Arc::clone(&self.session);
-        self.session.send_later(async move {
-            let options = Options::default();
-            let cancel = Exchange::new(about_task("tasks/cancel", json!({ "taskId": id })));
-            _ = session.send(&cancel, &mut Clock::new(&options, Instant::now())).await;
-        });
+        let cancel = Request::read("tasks/cancel", "", json!({ "taskId": id }));
+        self.rpc.cancel_with(|rpc| rpc.ask(cancel, Duration::MAX));
     }
 }

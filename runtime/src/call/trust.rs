@@ -6,7 +6,7 @@ use super::Call;
 use crate::config::Trust;
 use crate::{Client, Error, ErrorKind, ServerConfig};
 
-/// A call to an untrusted server that needs a yes first.
+/// A call that may write, and that needs a yes first.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Approval {
@@ -16,27 +16,27 @@ pub struct Approval {
     pub tool: String,
     /// What would be sent.
     pub arguments: Value,
-    /// Whether the tool says that it may delete or overwrite.
+    /// Whether it may delete or overwrite. It may, unless the tool says otherwise.
     pub destructive: bool,
 }
 
 impl Call<'_> {
     pub(super) async fn permit_write(&mut self, config: &ServerConfig) -> Result<(), Error> {
         let deny = |why: &str| Err(Error::not_sent(ErrorKind::Denied, why));
-        let Client { link, options } = self.client;
+        let Client { pool, options, .. } = self.client;
         if options.read_only {
             return deny("the tool is not read-only, and this client is");
         }
-        if config.trust == Trust::Trusted {
-            return Ok(());
-        }
         let Some(hook) = &options.on_approval else {
+            if config.trust == Trust::Trusted {
+                return Ok(());
+            }
             return deny(
                 "the server is untrusted and the tool may write; approve it in `on_approval`",
             );
         };
         let asked = hook(Approval {
-            server: link.name.to_string(),
+            server: pool.name.to_string(),
             tool: self.request.callee.name.to_string(),
             arguments: self.request.arguments_value(),
             destructive: self.request.callee.hints.destructive,

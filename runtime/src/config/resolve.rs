@@ -24,6 +24,7 @@ pub struct Launch {
 }
 
 #[cfg(feature = "http")]
+#[derive(Clone)]
 pub struct Remote {
     pub url: reqwest::Url,
     pub headers: reqwest::header::HeaderMap,

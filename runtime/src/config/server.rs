@@ -217,6 +217,16 @@ pub struct Breaker {
     pub cooldown: Option<Duration>,
 }
 
+impl Breaker {
+    pub(crate) fn failures(&self) -> u32 {
+        self.failures.unwrap_or(5)
+    }
+
+    pub(crate) fn cooldown(&self) -> Duration {
+        self.cooldown.unwrap_or(Duration::from_secs(10))
+    }
+}
+
 /// How to log in to a server. With nothing set, the client registers itself.
 #[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]

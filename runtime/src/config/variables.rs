@@ -84,7 +84,7 @@ fn split_at_closing_brace(text: &str) -> Result<Option<(&str, &str)>, String> {
         depth = if brace == "{" { depth + 1 } else { depth - 1 };
         match depth {
             0 => return Ok(Some((&text[..at], &text[at + 1..]))),
-            ..=MAX_DEPTH => {}
+            1..=MAX_DEPTH => {}
             _ => return Err(format!("a ${{…}} nests over {MAX_DEPTH} deep; write $${{ for a ${{")),
         }
     }

@@ -8,13 +8,16 @@ use rmcp::transport::auth::{
 
 use super::callback::{Callback, parameter};
 use super::store::{self, Login};
-use super::{Challenge, unauthorized};
+use super::unauthorized;
 use crate::config::Remote;
 use crate::{BoxError, Error, Hook};
 
 pub struct Flows<'a> {
     remote: &'a Remote,
-    challenge: Challenge,
+    /// The `WWW-Authenticate` header.
+    challenge: Option<String>,
+    /// Whether to ask for the scopes that it names, on top of the earlier ones.
+    adds_scopes: bool,
     manager: AuthorizationManager,
     metadata: AuthorizationMetadata,
     /// Where rmcp reads and leaves tokens. Ours on disk have a format of their own.
@@ -26,11 +29,12 @@ pub struct Flows<'a> {
 impl<'a> Flows<'a> {
     pub async fn discover(
         remote: &'a Remote,
-        challenge: Challenge,
+        challenge: Option<String>,
+        adds_scopes: bool,
         previous: Option<Login>,
     ) -> Result<Self, Error> {
-        let mut manager = AuthorizationManager::new(remote.url.clone()).await.map_err(failed)?;
-        let resolved = manager.resolve_metadata_from_challenge(challenge.header.as_deref()).await;
+        let mut manager = super::http::manager(&remote.url).await.map_err(failed)?;
+        let resolved = manager.resolve_metadata_from_challenge(challenge.as_deref()).await;
         let metadata = resolved.map_err(failed)?.metadata;
         let memory = InMemoryCredentialStore::new();
         manager.set_metadata(metadata.clone());
@@ -46,7 +50,7 @@ impl<'a> Flows<'a> {
             )));
         }
         let previous = previous.filter(|login| !moved(login));
-        Ok(Self { remote, challenge, manager, metadata, memory, previous })
+        Ok(Self { remote, challenge, adds_scopes, manager, metadata, memory, previous })
     }
 
     /// `None` if the user has to log in again.
@@ -140,9 +144,9 @@ impl<'a> Flows<'a> {
         if scopes.is_empty() {
             scopes = self.manager.select_initial_scopes(&[]).await;
         }
-        if self.challenge.wants_scope {
+        if self.adds_scopes {
             let earlier = self.previous.iter().flat_map(|login| login.scopes.clone());
-            scopes.extend(earlier.chain(scopes_in(&self.challenge, self.remote)));
+            scopes.extend(earlier.chain(scopes_in(self.challenge.as_deref(), self.remote)));
             scopes.sort();
             scopes.dedup();
         }
@@ -150,8 +154,8 @@ impl<'a> Flows<'a> {
     }
 }
 
-pub fn scopes_in(challenge: &Challenge, remote: &Remote) -> Vec<String> {
-    let header = challenge.header.as_deref().unwrap_or_default();
+pub fn scopes_in(challenge: Option<&str>, remote: &Remote) -> Vec<String> {
+    let header = challenge.unwrap_or_default();
     let scope = WWWAuthenticateParams::parse(header, &remote.url).scope.unwrap_or_default();
     scope.split_whitespace().map(str::to_owned).collect()
 }

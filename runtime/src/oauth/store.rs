@@ -1,4 +1,4 @@
-//! Tokens on disk: a file for each server URL in the user's data folder, for their eyes only.
+//! Tokens on disk: a file for each entry in the user's data folder, for their eyes only.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -35,6 +35,11 @@ impl Login {
         self.tokens["access_token"].as_str()
     }
 
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        let tokens = ["access_token", "refresh_token", "id_token"].map(|k| self.tokens[k].as_str());
+        tokens.into_iter().chain([self.client_secret.as_deref()]).flatten()
+    }
+
     pub fn can_refresh(&self) -> bool {
         self.tokens["refresh_token"].is_string()
     }
@@ -44,6 +49,8 @@ impl Login {
 pub struct Store {
     folder: PathBuf,
     path: PathBuf,
+    /// Where version 0.1 kept the one login of all entries with this URL.
+    shared_path: PathBuf,
 }
 
 /// The right to write, held against other processes too.
@@ -53,14 +60,34 @@ pub struct Locked {
 }
 
 impl Store {
-    pub fn of(remote: &Remote) -> Result<Self, Error> {
+    /// Two entries may have one URL, for two accounts, so the name counts too.
+    pub fn of(server: &str, remote: &Remote) -> Result<Self, Error> {
         let folder = etcetera::choose_base_strategy()
             .map_err(unauthorized)?
             .data_dir()
             .join("mcp-bindgen/tokens");
-        let name: String =
-            Sha256::digest(remote.url.as_str()).iter().map(|b| format!("{b:02x}")).collect();
-        Ok(Self { path: folder.join(name + ".json"), folder })
+        let file = |key: String| {
+            let name: String = Sha256::digest(key).iter().map(|b| format!("{b:02x}")).collect();
+            folder.join(name + ".json")
+        };
+        let url = &remote.url;
+        Ok(Self {
+            path: file(format!("{url} {server}")),
+            shared_path: file(url.to_string()),
+            folder,
+        })
+    }
+
+    /// Takes over a login that was stored by URL alone. It is moved, since a refresh token that two
+    /// entries use gets revoked.
+    pub fn migrate(&self) -> Result<(), Error> {
+        if self.path.exists() {
+            return Ok(());
+        }
+        match fs::rename(&self.shared_path, &self.path) {
+            Err(error) if self.shared_path.exists() => Err(self.failed(error)),
+            _ => Ok(()),
+        }
     }
 
     pub fn load(&self) -> Result<Option<Login>, Error> {

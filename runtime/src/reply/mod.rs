@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 pub use self::content::{Binary, Content, Resource, ResourceLink};
 use self::raw::Mismatch;
-pub(crate) use self::raw::{Origin, Parts, RawReply, decode, mend_surrogates};
+pub(crate) use self::raw::{Origin, RawReply, decode, value_or_text};
 use crate::tool::Packaging;
 use crate::{Error, ErrorKind, Tool};
 
@@ -41,6 +41,13 @@ struct Wrapper<T> {
 impl Reply {
     pub(crate) fn new(raw: RawReply) -> Self {
         Self { output: (), raw: Arc::new(raw) }
+    }
+
+    /// Says whose reply this is, for the errors that reading it may give.
+    pub(crate) fn set_origin(&mut self, origin: Origin) {
+        if let Some(raw) = Arc::get_mut(&mut self.raw) {
+            raw.origin = Some(origin);
+        }
     }
 
     /// Decodes the output that the tool's schema promised.
@@ -88,7 +95,12 @@ impl<T> Reply<T> {
     /// The structured content, else the text as JSON, else the text. A lone `result` wrapper is
     /// removed.
     pub fn value(&self) -> Value {
-        self.json().unwrap_or_else(|_| self.text().into())
+        self.json().unwrap_or_else(|_| match self.structured() {
+            Some(Value::Object(mut lone)) if lone.len() == 1 && lone.contains_key("result") => {
+                lone["result"].take()
+            }
+            structured => structured.unwrap_or_else(|| self.text().into()),
+        })
     }
 
     /// [`Reply::value`], as a type of your own.
@@ -103,7 +115,7 @@ impl<T> Reply<T> {
 
     /// The structured content, if there is any, as it was sent.
     pub fn structured(&self) -> Option<Value> {
-        decode(self.raw.structured()?).ok()
+        self.raw.structured().map(|json| self.raw.value_of(json))
     }
 
     /// Every content block, in order.
@@ -142,7 +154,7 @@ impl<T> Reply<T> {
             Error::ran(ErrorKind::Decode, format!("{source} doesn't fit {mismatch}{advice}"))
                 .with_reply(Reply { output: (), raw: Arc::clone(&self.raw) });
         match &self.raw.origin {
-            Some(origin) => error.publish(&origin.server, Some(&origin.tool), &origin.secrets),
+            Some(origin) => error.redact(&origin.server, Some(&origin.tool), &origin.secrets),
             None => error,
         }
     }

@@ -5,10 +5,13 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::Content;
+use crate::jsonrpc::{Envelope, Parts, mend_surrogates};
 use crate::secrets::Secrets;
 
 pub struct RawReply {
@@ -17,18 +20,6 @@ pub struct RawReply {
     pub parts: Parts,
     pub origin: Option<Origin>,
     text: OnceLock<String>,
-}
-
-/// Where a result and its members are in their message.
-#[derive(Default)]
-pub struct Parts {
-    pub result: Range<usize>,
-    pub content: Option<Range<usize>>,
-    pub structured: Option<Range<usize>>,
-    pub meta: Option<Range<usize>>,
-    pub is_error: bool,
-    /// `resultType`, unless it is "complete".
-    pub incomplete: Option<String>,
 }
 
 /// What an error about this reply needs to say, and to leave out.
@@ -43,6 +34,39 @@ impl RawReply {
         Self { message, parts, origin: None, text: OnceLock::new() }
     }
 
+    /// A reply made from a result that came some other way.
+    pub fn from_result(result: &Value) -> Self {
+        let message = format!(r#"{{"result":{result}}}"#);
+        let parts = Envelope::scan(&message).result.unwrap_or_default();
+        Self::new(message, parts)
+    }
+
+    /// Why this can't be read as a tool's result, if it can't.
+    pub fn flaw(&self) -> Option<&'static str> {
+        let Parts { content, structured, has_others, is_too_deep, .. } = &self.parts;
+        match self.part(content) {
+            _ if *is_too_deep => Some("nests too deep to read"),
+            Some(blocks) if !blocks.starts_with(['[', '{']) => {
+                Some("has no list as its \"content\"")
+            }
+            None if *has_others && self.part(structured).is_none_or(|json| json == "null") => {
+                Some("has neither \"content\" nor \"structuredContent\"")
+            }
+            _ => None,
+        }
+    }
+
+    /// `part` of the message, which may nest deeper than serde_json would go unless it is checked.
+    pub fn value_of(&self, part: &str) -> Value {
+        let deep = || {
+            let mended = (!self.parts.is_too_deep).then(|| mend_surrogates(part))?;
+            let mut json = serde_json::Deserializer::from_str(&mended);
+            json.disable_recursion_limit();
+            Value::deserialize(&mut json).ok()
+        };
+        serde_json::from_str(part).ok().or_else(deep).unwrap_or_else(|| part.into())
+    }
+
     fn part(&self, range: &Option<Range<usize>>) -> Option<&str> {
         self.message.get(range.clone()?)
     }
@@ -53,7 +77,7 @@ impl RawReply {
 
     /// The result of a request other than a tool call.
     pub fn result_value(&self) -> Value {
-        decode(self.result()).unwrap_or_default()
+        self.value_of(self.result())
     }
 
     /// Many servers write `null` for "none", so null counts only where there is no text.
@@ -82,15 +106,19 @@ impl RawReply {
     }
 
     pub fn content(&self) -> Vec<Content> {
-        match self.part(&self.parts.content).and_then(|json| decode(json).ok()) {
-            Some(Value::Array(blocks)) => blocks.into_iter().map(Content::from).collect(),
-            None | Some(Value::Null) => Vec::new(),
-            Some(lone) => vec![lone.into()],
+        let Some(json) = self.part(&self.parts.content) else { return Vec::new() };
+        // One block that can't be read doesn't cost the others.
+        match serde_json::from_str::<Vec<&RawValue>>(json) {
+            Ok(blocks) => blocks.iter().map(|block| self.value_of(block.get()).into()).collect(),
+            Err(_) => vec![self.value_of(json).into()],
         }
     }
 
     pub fn meta(&self) -> Map<String, Value> {
-        self.part(&self.parts.meta).and_then(|json| decode(json).ok()).unwrap_or_default()
+        match self.part(&self.parts.meta).map(|json| self.value_of(json)) {
+            Some(Value::Object(meta)) => meta,
+            _ => Map::new(),
+        }
     }
 }
 
@@ -124,23 +152,7 @@ pub fn decode<T: DeserializeOwned>(json: &str) -> Result<T, Mismatch> {
     })
 }
 
-/// JavaScript servers cut text in the middle of an emoji and send the half, which no Rust string
-/// can hold. It becomes U+FFFD, as it would in any UTF-8 encoder.
-pub fn mend_surrogates(json: &str) -> String {
-    let unit = |at: &str| u16::from_str_radix(at.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let mut mended = String::with_capacity(json.len());
-    let mut rest = json;
-    while let Some(start) = rest.find('\\') {
-        mended.push_str(&rest[..start]);
-        rest = &rest[start..];
-        let (text, length) = match (unit(rest), rest.get(6..).and_then(unit)) {
-            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => (&rest[..12], 12),
-            (Some(0xd800..=0xdfff), _) => ("\\ufffd", 6),
-            _ if rest.starts_with("\\\\") => ("\\\\", 2),
-            _ => ("\\", 1),
-        };
-        mended.push_str(text);
-        rest = &rest[length..];
-    }
-    mended + rest
+/// The most of `json` that a `Value` can hold. What none can, such as `1e999`, stays text.
+pub fn value_or_text(json: &str) -> Value {
+    decode(json).unwrap_or_else(|_| json.into())
 }

@@ -9,8 +9,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Answer, Double};
+use crate::reply::RawReply;
+use crate::request::Request;
 use crate::tool::Packaging;
-use crate::transport::{Request, reply_from};
 use crate::{Bindings, Error, ErrorKind, Spec, Tool};
 
 /// An in-process server for the generated client `B`, which records its calls.
@@ -117,7 +118,7 @@ impl Server {
         if request.method == "tools/list" {
             let tool =
                 |spec: &&Spec| json!({ "name": spec.name, "inputSchema": { "type": "object" } });
-            return Ok(reply_from(
+            return Ok(RawReply::from_result(
                 &json!({ "tools": self.tools.iter().map(tool).collect::<Value>() }),
             ));
         }
@@ -128,7 +129,7 @@ impl Server {
         let handler =
             handler.ok_or_else(|| missing("the fake has no handler for it; add one with `on`"))?;
         let result = handler(request).ok_or_else(|| missing("a call by name needs `on_json`"))?;
-        Ok(reply_from(
+        Ok(RawReply::from_result(
             &result.unwrap_or_else(|error| json!({ "content": text(&error), "isError": true })),
         ))
     }

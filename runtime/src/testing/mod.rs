@@ -11,8 +11,8 @@ pub use self::fake::Fake;
 pub use self::recording::{record, replay};
 use crate::Error;
 use crate::reply::RawReply;
+use crate::request::Request;
 use crate::secrets::Secrets;
-use crate::transport::Request;
 
 type Answer = Result<RawReply, Error>;
 
@@ -37,7 +37,7 @@ impl Double {
     pub(crate) fn overhear(
         &self,
         request: &Request,
-        answer: &Answer,
+        answer: Result<&RawReply, &Error>,
         secrets: &Secrets,
     ) -> Result<(), Error> {
         match self {
@@ -47,10 +47,7 @@ impl Double {
     }
 
     fn into_client(self, server: &str) -> crate::Client {
-        let config = Some(crate::ServerConfig::default());
-        crate::Client::with_setup(
-            server,
-            crate::link::Setup { config, double: Some(self), ..Default::default() },
-        )
+        crate::Client::new(server, crate::ServerConfig::default())
+            .with_options(|options| options.double = Some(self))
     }
 }

@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Answer, Double};
+use crate::reply::RawReply;
+use crate::request::Request;
 use crate::secrets::Secrets;
-use crate::transport::{Request, reply_from};
 use crate::{Bindings, Client, Error, ErrorKind};
 
 const VERSION: u64 = 1;
@@ -22,7 +23,10 @@ const VERSION: u64 = 1;
 /// It has a connection of its own. The first answer replaces what the file held.
 pub fn record<B: AsRef<Client> + From<Client>>(client: &B, path: impl Into<PathBuf>) -> B {
     let recorder = Arc::new(Recorder { path: path.into(), file: Mutex::default() });
-    client.as_ref().relinked(|setup| setup.double = Some(Double::Recorder(recorder))).into()
+    client
+        .as_ref()
+        .reconnected(|plan| plan.options.double = Some(Double::Recorder(recorder)))
+        .into()
 }
 
 /// A client that answers from a recording, by tool and arguments.
@@ -81,7 +85,7 @@ impl Recorder {
     pub(super) fn write(
         &self,
         request: &Request,
-        answer: &Answer,
+        answer: Result<&RawReply, &Error>,
         secrets: &Secrets,
     ) -> Result<(), Error> {
         let (result, error) = match answer {
@@ -138,7 +142,7 @@ impl Player {
             }
         }
         match chosen {
-            Some(entry) if entry.error.is_null() => Ok(reply_from(&entry.result)),
+            Some(entry) if entry.error.is_null() => Ok(RawReply::from_result(&entry.result)),
             Some(entry) => Err(Error::from_rpc(&entry.error)),
             None => {
                 let message = "the recording has no call with these arguments; record it again";

@@ -23,6 +23,8 @@ enum Step {
     Text(String),
     /// Writes to stdout, with `$ID` for the request's id.
     Raw(String),
+    /// Writes as `Raw` does, this many times, with `$N` for the number of each.
+    Repeat(usize, String),
     /// Writes this many bytes of `x` to stdout.
     Pad(usize),
     /// Writes to stderr, with `$SECRET` for that variable.
@@ -118,6 +120,10 @@ fn perform(steps: Vec<Step>, request: &Value) {
             Step::Error(error) => send(json!({ "jsonrpc": "2.0", "id": id, "error": error })),
             Step::Text(text) => answer(json!({ "content": [{ "type": "text", "text": text }] })),
             Step::Raw(text) => write(&text.replace("$ID", &id.to_string())),
+            Step::Repeat(times, text) => {
+                let text = text.replace("$ID", &id.to_string());
+                write(&String::from_iter((0..times).map(|n| text.replace("$N", &n.to_string()))));
+            }
             Step::Pad(bytes) => (0..bytes / 4096).for_each(|_| write(&"x".repeat(4096))),
             Step::Stderr(text) => {
                 eprint!("{}", text.replace("$SECRET", &std::env::var("SECRET").unwrap_or_default()))

@@ -22,6 +22,8 @@ async fn it_works_inside_a_runtime_and_leaves_no_process() {
     let blocking = Blocking::new(client.clone()).unwrap();
     blocking.wait(super::assert_works(blocking.client()));
     drop(blocking);
-    assert!(!is_running(mock.pids()[0]));
     super::assert_works(&client).await;
+    assert_eq!(mock.pids().len(), 1, "another clone keeps the server");
+    drop(Blocking::new(client).unwrap());
+    assert!(!is_running(mock.pids()[0]));
 }

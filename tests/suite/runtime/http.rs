@@ -7,6 +7,7 @@ use mcp_bindgen_runtime::{Client, ErrorKind, Outcome, ServerConfig, json};
 use mcp_bindgen_tests::assert_has;
 use mcp_bindgen_tests::http::{Http, events, late_event};
 use mcp_bindgen_tests::mock::{discovered, tool};
+use mcp_bindgen_tests::scratch::{Scratch, run};
 
 use super::{assert_works, failure};
 
@@ -87,20 +88,6 @@ async fn a_stream_that_ends_early_repeats_a_read_and_never_a_write() {
     assert_eq!(server.got("tools/call").len(), 1);
     client.call_listed(&tool("readOnlyHint"), ()).await.unwrap();
     assert_eq!(server.got("tools/call").len(), 3);
-}
-
-#[tokio::test]
-async fn an_expired_session_is_renewed() {
-    for status in [StatusCode::NOT_FOUND, StatusCode::BAD_REQUEST] {
-        let server = Http::start(move |request| {
-            let expired = request.is("tools/call") && request.header("mcp-session-id") == "s0";
-            expired
-                .then(|| request.error(status, -32000, "Bad Request: No valid session ID provided"))
-        })
-        .await;
-        assert_works(&server.client(json!({}))).await;
-        assert_eq!(server.got("initialize").len(), 2);
-    }
 }
 
 #[tokio::test]
@@ -233,31 +220,16 @@ async fn an_unreachable_url_says_so() {
     assert_has(error, &["can't reach", &origin, "check the URL"]);
 }
 
-#[tokio::test]
-async fn a_tools_own_404_is_no_expired_session() {
-    let server = Http::start(|r| {
-        r.is("tools/call")
-            .then(|| r.error(StatusCode::NOT_FOUND, -32603, "no such browser session"))
-    })
-    .await;
-    failure(server.client(json!({})).call_json("write", ()).await, ErrorKind::Rpc, Outcome::Ran);
-    assert_eq!(server.got("tools/call").len(), 1);
-}
-
-#[tokio::test]
-async fn a_restarted_server_gets_a_new_session_and_a_new_listing() {
-    let server = Http::start(|request| {
-        let error = json!({
-            "jsonrpc": "2.0",
-            "id": null,
-            "error": { "code": -32000, "message": "Server not initialized" },
-        });
-        let is_first = request.is("tools/call") && request.turn == 0;
-        is_first.then(|| (StatusCode::BAD_REQUEST, axum::Json(error)).into_response())
-    })
-    .await;
-    let toolbox = mcp_bindgen_runtime::agent::Toolbox::new().with_server(server.client(json!({})));
-    toolbox.call("mcp__web__echo", ()).await.unwrap();
-    toolbox.inventory().await;
-    assert_eq!(server.got("tools/list").last().unwrap().header("mcp-session-id"), "s1");
+#[test]
+fn a_server_on_loopback_is_never_reached_through_a_proxy() {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let [server, proxy] = [(); 2].map(|()| runtime.block_on(Http::start(|_| None)));
+    for host in ["127.0.0.1", "localhost", "[::ffff:127.0.0.1]"] {
+        let url = server.url().replace("127.0.0.1", host);
+        let project = Scratch::with_servers(json!({ "web": { "url": url } }));
+        let mut call = project.command(&["call", "web", "echo"]);
+        call.envs(["HTTP_PROXY", "http_proxy", "ALL_PROXY"].map(|name| (name, &proxy.origin)));
+        run(call.env_remove("NO_PROXY").env_remove("no_proxy"), "");
+    }
+    assert!(proxy.requests().is_empty() && server.got("tools/call").len() >= 2);
 }

@@ -7,12 +7,15 @@ mod doubles;
 mod http;
 mod listing;
 mod oauth;
+mod parsers;
 mod policies;
 mod processes;
 mod questions;
 mod recovery;
 mod replies;
+mod resending;
 mod secrets;
+mod state;
 mod time;
 
 use mcp_bindgen_runtime::{Client, Error, ErrorKind, Outcome, Reply, Value, json};

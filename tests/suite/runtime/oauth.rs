@@ -108,10 +108,14 @@ impl Setup {
         Self { runtime, authority, server, project }
     }
 
-    fn log_in(&self) {
+    fn log_in(&self, server: &str) {
         let mut login = self
             .project
-            .command(&["login", "web", "--no-browser"])
+            .command(&["login", server, "--no-browser"])
+            // Nothing listens there, so a login that used the proxy would fail.
+            .env("HTTP_PROXY", "http://127.0.0.1:1")
+            .env_remove("NO_PROXY")
+            .env_remove("no_proxy")
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
@@ -144,7 +148,7 @@ fn eight_processes_meet_one_expired_token_and_refresh_it_once() {
     assert_has(setup.project.cli(CALL).exits(2).stderr, &["run `cargo mcp-bindgen login web`"]);
     assert!(setup.server.requests().iter().all(|request| request.uri.path() == "/mcp"));
 
-    setup.log_in();
+    setup.log_in("web");
     assert_eq!(std::fs::metadata(setup.token_file()).unwrap().permissions().mode() & 0o777, 0o600);
     setup.project.cli(&["generate"]).ok();
     assert_has(setup.project.read("mcp-servers/Cargo.toml"), &[r#"default = ["http", "oauth"]"#]);
@@ -165,7 +169,7 @@ fn eight_processes_meet_one_expired_token_and_refresh_it_once() {
 #[test]
 fn a_token_goes_only_to_its_own_url_and_issuer() {
     let setup = Setup::new(Value::Null);
-    setup.log_in();
+    setup.log_in("web");
     let other = setup.runtime.block_on(Http::start(|_| None));
     setup
         .project
@@ -226,4 +230,20 @@ fn a_token_file_of_version_1_logs_in_and_refreshes() {
         std::fs::read_to_string(setup.token_file()).unwrap(),
         &["access-2", "made-up-client\"", "made-up-client-secret", "notes:read", "notes:write"],
     );
+}
+
+#[test]
+fn two_entries_with_one_url_keep_their_own_logins() {
+    let setup = Setup::new(Value::Null);
+    let entry = json!({ "url": setup.server.url() });
+    setup.project.servers(json!({ "work": entry, "home": entry }));
+    setup.log_in("work");
+    assert_has(setup.project.cli(&["call", "home", "echo"]).exits(2).stderr, &["login home"]);
+    setup.log_in("home");
+    setup.project.cli(&["call", "work", "echo"]);
+    let sent = setup.server.got("server/discover").pop().unwrap();
+    assert_eq!(sent.header("authorization"), "Bearer access-1");
+
+    setup.project.cli(&["logout", "work"]).ok();
+    setup.project.cli(&["call", "home", "echo"]).ok();
 }

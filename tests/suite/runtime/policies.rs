@@ -52,6 +52,27 @@ async fn an_untrusted_write_needs_a_yes_before_anything_is_launched() {
 }
 
 #[tokio::test]
+async fn an_approval_hook_is_asked_for_every_write_on_any_server() {
+    let mock = Mock::default();
+    let refuser = mock.client().on_approval(|_| async { Ok(false) });
+    for client in [refuser.clone(), refuser.with_config(mock.config(json!({})))] {
+        failure(client.call_json("t", ()).await, ErrorKind::Denied, Outcome::NotSent);
+        let idempotent = client.call_listed(&tool("idempotentHint"), ()).await;
+        failure(idempotent, ErrorKind::Denied, Outcome::NotSent);
+    }
+    assert!(mock.pids().is_empty());
+    refuser.call_listed(&tool("readOnlyHint"), ()).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_numeric_code_is_never_redacted() {
+    let mock = Mock::default();
+    let client = mock.client_with(json!({ "env": { "PORT": 3200, "PASSWORD": "32002" } }));
+    let refused = perform(&client, json!([{ "error": { "code": -32002, "message": "no" } }])).await;
+    assert_eq!(refused.unwrap_err().code(), Some("-32002"));
+}
+
+#[tokio::test]
 async fn refusals_become_coded_errors_only_when_asked() {
     let mock = Mock::default();
     let (plain, script) =

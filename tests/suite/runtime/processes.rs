@@ -140,13 +140,21 @@ async fn a_death_fails_calls_with_its_status_and_last_words_though_a_grandchild_
 
 #[tokio::test]
 async fn junk_on_stdout_is_skipped() {
-    let script = json!([
-        {
-            "raw": "Listening…\n\n[1, 2]\n{\"level\":\"info\",\"id\":$ID,\"result\":\"a log line\"}\n{broken\n",
-        },
-        { "raw": "a banner with no newline {\"a\": 1} " },
-        { "text": "the reply" },
-    ]);
+    const QUOTED: &str = r#"{"jsonrpc":"2.0","id":$ID,"result":{"structuredContent":"quoted"}}"#;
+    let junk = [
+        "Listening…\n\n[1, 2]\n{broken".to_owned(),
+        r#"{"level":"info","id":$ID,"result":{}}"#.to_owned(),
+        r#"{"jsonrpc":true,"id":$ID,"result":{}}"#.to_owned(),
+        format!("[debug] upstream said: {QUOTED}"),
+        format!("{QUOTED} came from upstream"),
+        format!(r#"{{"level":"debug","message":{QUOTED}}}"#),
+        format!("{}… (cut)", &QUOTED[..55]),
+        format!(
+            r#"{{"result":{{"a":"{}","isError":"no"}},"jsonrpc":"2.0","method":"a"}}"#,
+            "€".repeat(60)
+        ),
+    ];
+    let script = json!([{ "raw": junk.join("\n") + "\n" }, { "text": "the reply" }]);
     let mock = Mock::new(json!({ "start": [[{ "raw": "\u{feff}starting\r\n" }]] }));
     assert_eq!(perform(&mock.client(), script).await.unwrap().text(), "the reply");
 }

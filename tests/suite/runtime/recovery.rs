@@ -4,8 +4,6 @@ use futures_util::future::join_all;
 use mcp_bindgen_runtime::{ErrorKind, Outcome, Value, json};
 use mcp_bindgen_tests::assert_has;
 use mcp_bindgen_tests::mock::{Mock, discovered, tool};
-use mcp_bindgen_tests::process::assert_all_end;
-use tokio::runtime::{Builder, Runtime};
 
 use super::{assert_works, failure, perform};
 
@@ -77,18 +75,6 @@ async fn a_modern_server_that_is_slow_to_start_is_not_taken_for_a_silent_one() {
         "initialize": [[{ "error": { "code": -32601, "message": "gone in 2026" } }]],
     }));
     assert_works(&mock.client()).await;
-}
-
-#[test]
-fn a_client_outlives_its_first_runtime() {
-    let mock = Mock::default();
-    let client = mock.client();
-    Runtime::new().unwrap().block_on(assert_works(&client));
-    let idle = Builder::new_current_thread().enable_all().build().unwrap();
-    idle.block_on(assert_works(&client));
-    Runtime::new().unwrap().block_on(assert_works(&client));
-    drop(client);
-    assert_all_end(&mock.pids());
 }
 
 #[tokio::test]

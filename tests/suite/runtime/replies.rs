@@ -104,6 +104,12 @@ async fn a_malformed_reply_fails_its_call_without_a_wait() {
     let id_last =
         json!([{ "raw": "{\"result\":{\"isError\":\"no\"},\"jsonrpc\":\"2.0\",\"id\":$ID}\n" }]);
     failure(perform(&client, id_last).await, ErrorKind::Protocol, Outcome::Ran);
+    let long_first = json!([
+        { "raw": "{\"note\":\"" },
+        { "pad": 8192 },
+        { "raw": "\",\"result\":\"text\",\"jsonrpc\":\"2.0\",\"id\":$ID}\n" },
+    ]);
+    failure(perform(&client, long_first).await, ErrorKind::Protocol, Outcome::Ran);
     assert_works(&client).await;
 }
 
@@ -156,4 +162,34 @@ async fn arguments_are_always_one_line_and_an_object() {
     let pretty: Box<serde_json::value::RawValue> = serde_json::from_str("{\n\"a\": 1\n}").unwrap();
     assert_eq!(client.call_json("t", pretty).await.unwrap().value(), json!({ "a": 1 }));
     failure(client.call_json("t", [1]).await, ErrorKind::Arguments, Outcome::NotSent);
+}
+
+#[tokio::test]
+async fn a_reply_that_cannot_be_read_is_never_an_empty_success() {
+    let mock = Mock::default();
+    let client = mock.client();
+    let nested = |depth| format!("{}1{}", "[".repeat(depth), "]".repeat(depth));
+    let structured = |json: &str| raw_result(&format!(r#"{{"structuredContent":{json}}}"#));
+
+    let deep = perform(&client, structured(&nested(190))).await.unwrap();
+    assert_eq!(
+        [deep.value(), deep.structured().unwrap()].map(|v| v.to_string()),
+        [190; 2].map(nested)
+    );
+    let blocks = format!(r#"{{"content":[{},{{"type":"text","text":"kept"}}]}}"#, nested(150));
+    assert_eq!(perform(&client, raw_result(&blocks)).await.unwrap().text(), "kept");
+    let huge = perform(&client, structured("[1e999]")).await.unwrap();
+    assert_has(huge.value(), &["999"]);
+
+    let unreadable = [
+        format!(r#"{{"structuredContent":{}}}"#, nested(5000)),
+        r#"{"toolResult":{"rows":3}}"#.to_owned(),
+        r#"{"content":null,"structuredContent":null,"output":"x"}"#.to_owned(),
+        r#"{"content":"bare text"}"#.to_owned(),
+    ];
+    for result in unreadable {
+        let error =
+            failure(perform(&client, raw_result(&result)).await, ErrorKind::Decode, Outcome::Ran);
+        assert_eq!(error.reply().unwrap().raw(), result);
+    }
 }

@@ -116,12 +116,13 @@ async fn a_call_that_times_out_in_the_queue_is_never_sent() {
 }
 
 #[tokio::test]
-async fn close_reaches_a_server_that_the_breaker_has_given_up_on() {
-    let mock = Mock::default();
-    let client = mock.client_with(json!({ "circuitBreaker": { "failures": 1 } }));
-    let (patient, ()) = tokio::join!(perform(&client, hang()), async {
-        perform(&client.with_timeout(Duration::from_millis(200)), hang()).await.unwrap_err();
-        client.close().await;
-    });
-    failure(patient, ErrorKind::Closed, Outcome::Unknown);
+async fn a_burst_of_progress_arrives_whole() {
+    let (mock, seen) = (Mock::default(), Arc::new(Mutex::new(Vec::new())));
+    let log = Arc::clone(&seen);
+    let client = mock.client().on_progress(move |report| log.lock().unwrap().push(report.done));
+    let params = r#"{"progressToken":"$ID","progress":$N}"#;
+    let report =
+        format!(r#"{{"jsonrpc":"2.0","method":"notifications/progress","params":{params}}}"#);
+    perform(&client, json!([{ "repeat": [20_000, report + "\n"] }, { "text": "" }])).await.unwrap();
+    assert_eq!(*seen.lock().unwrap(), Vec::from_iter((0..20_000).map(f64::from)));
 }

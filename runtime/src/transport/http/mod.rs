@@ -1,300 +1,246 @@
-//! Streamable HTTP. rmcp's worker keeps the session and resumes streams; this makes the requests.
+//! Streamable HTTP: a POST for each message, whose response is a reply or a stream of events.
 
+pub mod clients;
 mod events;
-mod params;
-mod refusal;
+mod headers;
 mod stalls;
+mod status;
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
-use std::{fmt, io};
 
-use futures_util::StreamExt;
-use futures_util::stream::BoxStream;
 use parking_lot::Mutex;
 use reqwest::header::{ACCEPT, CONNECTION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Method, RequestBuilder, Response, StatusCode, redirect};
-use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage};
-use rmcp::transport::StreamableHttpClientTransport;
-use rmcp::transport::common::client_side_sse::ExponentialBackoff;
-use rmcp::transport::streamable_http_client::{
-    StreamableHttpClient, StreamableHttpClientTransportConfig, StreamableHttpError,
-    StreamableHttpPostResponse as Posted,
-};
-use sse_stream::Sse;
+use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
+use tokio_util::bytes::Bytes;
+use tokio_util::task::AbortOnDropHandle;
 
+pub use self::clients::Clients;
 use self::stalls::Stalls;
-use super::Switchboard;
-use super::switchboard::Tracked;
+use super::credentials::{Credentials, Headers};
+use super::{Channel, Inbox, Outgoing, STATELESS};
 use crate::config::Remote;
-use crate::{Error, ErrorKind, Outcome};
+use crate::{BoxFuture, Error, ErrorKind, Outcome, jsonrpc};
 
 const SESSION_ID: &str = "mcp-session-id";
-const EVENT_STREAM: &str = "text/event-stream";
+const PROTOCOL_VERSION: &str = "mcp-protocol-version";
+/// How long a request that only ends or checks a session may take.
+const HOUSEKEEPING: Duration = Duration::from_secs(2);
 
-type Headers = HashMap<HeaderName, HeaderValue>;
-type RmcpError = StreamableHttpError<io::Error>;
+pub struct Http {
+    shared: Arc<Shared>,
+    /// Reads what a server with sessions sends outside any call.
+    listening: Mutex<Option<AbortOnDropHandle<()>>>,
+}
 
-/// The access token to send, once there is one.
-pub type Bearer = Arc<Mutex<Option<String>>>;
-
-#[derive(Clone)]
-pub struct Http(Arc<Inner>);
-
-struct Inner {
-    client: reqwest::Client,
-    url: reqwest::Url,
+struct Shared {
+    clients: Arc<Clients>,
+    url: Url,
     headers: HeaderMap,
-    bearer: Bearer,
-    switchboard: Arc<Switchboard>,
+    credentials: Option<Arc<dyn Credentials>>,
+    inbox: Arc<Inbox>,
+    session: Mutex<Option<HeaderValue>>,
+    /// What `initialize` agreed on.
+    version: OnceLock<HeaderValue>,
     stalls: Stalls,
-    /// Why the last of rmcp's own requests failed. rmcp is told only that it did.
-    fault: Mutex<Option<Error>>,
-}
-
-enum Failure {
-    SessionExpired,
-    Other(Error),
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Other(error)
-    }
 }
 
 impl Http {
     pub fn new(
         remote: &Remote,
-        bearer: Bearer,
-        switchboard: Arc<Switchboard>,
-    ) -> Result<Self, Error> {
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("mcp-bindgen/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirect::Policy::custom(same_origin_only))
-            // Under the 5 seconds of Node and uvicorn: a write on a closing connection is lost.
-            .pool_idle_timeout(Duration::from_secs(4));
-        if remote.url.scheme() == "http" {
-            builder = builder.tls_certs_only([]);
-        }
-        let client = builder.build().map_err(|e| Error::not_sent(ErrorKind::Connect, causes(e)))?;
-        let (url, headers) = (remote.url.clone(), remote.headers.clone());
-        Ok(Self(Arc::new(Inner {
-            client,
-            url,
-            headers,
-            bearer,
-            switchboard,
-            stalls: Stalls::default(),
-            fault: Mutex::default(),
-        })))
-    }
-
-    pub fn transport(&self) -> StreamableHttpClientTransport<Self> {
-        let mut resumption = ExponentialBackoff::default();
-        (resumption.max_times, resumption.base_duration) = (Some(2), Duration::from_millis(100));
-        // rmcp logs the URL that it is given, and the real one may hold a key.
-        let mut config = StreamableHttpClientTransportConfig::with_uri(self.origin());
-        config.retry_config = Arc::new(resumption);
-        config.max_concurrent_requests = 1024;
-        StreamableHttpClientTransport::with_client(self.clone(), config)
-    }
-
-    pub fn take_fault(&self) -> Option<Error> {
-        self.0.fault.lock().take()
-    }
-
-    fn origin(&self) -> String {
-        self.0.url.origin().ascii_serialization()
-    }
-
-    fn request(&self, method: Method, session: Option<&str>, protocol: Headers) -> RequestBuilder {
-        let mut headers = self.0.headers.clone();
-        headers.extend(protocol);
+        clients: Arc<Clients>,
+        credentials: Option<Arc<dyn Credentials>>,
+        inbox: Arc<Inbox>,
+    ) -> Self {
+        let mut headers = remote.headers.clone();
         headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        if method == Method::POST {
-            headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        }
-        if self.0.stalls.forbid_reuse() {
-            headers.insert(CONNECTION, HeaderValue::from_static("close"));
-        }
-        let mut request = self.0.client.request(method, self.0.url.clone()).headers(headers);
-        if let Some(session) = session {
-            request = request.header(SESSION_ID, session);
-        }
-        match &*self.0.bearer.lock() {
-            Some(token) => request.bearer_auth(token),
-            None => request,
-        }
+        let shared = Shared {
+            clients,
+            url: remote.url.clone(),
+            headers,
+            credentials,
+            inbox,
+            session: Mutex::default(),
+            version: OnceLock::new(),
+            stalls: Stalls::default(),
+        };
+        Self { shared: Arc::new(shared), listening: Mutex::default() }
+    }
+}
+
+impl Channel for Http {
+    fn send<'a>(&'a self, message: Outgoing<'a>) -> BoxFuture<'a, Result<(), Error>> {
+        Box::pin(async move {
+            let is_stateless = message.protocol_version.is_some_and(|version| version >= STATELESS);
+            match message.method {
+                // Closing the request's stream has said it.
+                Some("notifications/cancelled") if is_stateless => Ok(()),
+                Some("notifications/initialized") if !is_stateless => {
+                    let version = message.protocol_version.and_then(|v| v.try_into().ok());
+                    version.map(|version| self.shared.version.set(version));
+                    self.shared.post(message, is_stateless).await?;
+                    if self.shared.session.lock().is_some() {
+                        let listening = tokio::spawn(Arc::clone(&self.shared).listen());
+                        *self.listening.lock() = Some(AbortOnDropHandle::new(listening));
+                    }
+                    Ok(())
+                }
+                _ => self.shared.post(message, is_stateless).await,
+            }
+        })
     }
 
-    async fn post(
-        &self,
-        message: &ClientJsonRpcMessage,
-        request: RequestBuilder,
-        has_session: bool,
-        tracked: Option<i64>,
-    ) -> Result<Posted, Failure> {
-        #[cfg(feature = "oauth")]
-        let token = self.0.bearer.lock().clone();
-        let sent = Instant::now();
-        let response = request.send().await.map_err(|error| self.unreachable(error))?;
-        #[cfg(feature = "oauth")]
-        if let Some(error) = crate::oauth::Challenge::refusal(&response, token) {
-            return Err(error.into());
+    fn close(&self, grace: Option<Duration>) -> BoxFuture<'_, ()> {
+        self.listening.lock().take();
+        Box::pin(async move {
+            if self.shared.session.lock().is_some() {
+                let ending =
+                    async { self.shared.plain(Method::DELETE).await.ok()?.send().await.ok() };
+                _ = tokio::time::timeout(grace.unwrap_or(HOUSEKEEPING), ending).await;
+                self.shared.session.lock().take();
+            }
+        })
+    }
+
+    fn has_headers(&self) -> bool {
+        true
+    }
+}
+
+impl Shared {
+    async fn post(&self, message: Outgoing<'_>, is_stateless: bool) -> Result<(), Error> {
+        let Outgoing { json, method, request, protocol_version, delivery } = message;
+        let (id, body) = (request.map(|(id, _)| id), Bytes::from(json));
+        let mut earlier_refusals = 0;
+        let (response, sent_at) = loop {
+            delivery.set_sent(false);
+            let credentials = self.credentials().await?;
+            let mut headers = self.headers(&credentials)?;
+            headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            if let Some(version) = protocol_version.and_then(|version| version.try_into().ok()) {
+                headers.insert(PROTOCOL_VERSION, version);
+            }
+            if let Some(method) = method.filter(|_| is_stateless) {
+                headers.remove(SESSION_ID);
+                headers::mirror(method, request.map(|(_, request)| request), &mut headers);
+            }
+            let post = self.request(Method::POST, headers)?.body(body.clone());
+
+            delivery.set_sent(true);
+            let sent_at = Instant::now();
+            let response = post.send().await.map_err(|error| self.unreachable(error))?;
+            if response.status().is_success() {
+                break (response, sent_at);
+            }
+            let sent = status::Sent { method, request, delivery, credentials, earlier_refusals };
+            // Rare, so kept out of the future of every message.
+            match Box::pin(self.handle_failure(response, sent)).await? {
+                status::Next::Done => return Ok(()),
+                status::Next::SendAgain => earlier_refusals += 1,
+            }
+        };
+
+        let Some(id) = id else { return Ok(()) };
+        if method == Some("initialize") {
+            *self.session.lock() = response.headers().get(SESSION_ID).cloned();
         }
-        if !response.status().is_success() {
-            return self.refused(message, response, has_session, tracked).await;
+        let mut watch = self.stalls.watch(sent_at);
+        if events::is_stream(&response) {
+            return self.read_reply_stream(response, id, watch, !is_stateless).await;
         }
-        if response.status() == StatusCode::ACCEPTED
-            || !matches!(message, JsonRpcMessage::Request(_))
-        {
-            return Ok(Posted::Accepted);
-        }
-        let session = header(&response, SESSION_ID).map(str::to_owned);
-        let mut watch = self.0.stalls.watch(sent);
-        if is_event_stream(&response) {
-            let pieces = response.bytes_stream().inspect(move |_| watch.saw_piece());
-            return Ok(Posted::Sse(events::read(pieces, &self.0.switchboard, tracked), session));
+        // The reply may yet come on the session's stream.
+        if response.status() == StatusCode::ACCEPTED && self.session.lock().is_some() {
+            return Ok(());
         }
         let body = self.body(response).await?;
         watch.saw_piece();
-        let reply = self.0.switchboard.receive(body, tracked);
-        let reply = reply.ok_or_else(|| {
+        self.inbox.receive_for(body, Some(id));
+        self.inbox.is_answered(id).then_some(()).ok_or_else(|| {
             let message = format!("{} didn't answer in JSON-RPC; check the URL", self.origin());
             Error::new(ErrorKind::Protocol, Outcome::Unknown, message)
-        })?;
-        Ok(Posted::Json(reply, session))
+        })
+    }
+
+    /// A request of the session that carries no message of the caller's.
+    async fn plain(&self, method: Method) -> Result<RequestBuilder, Error> {
+        let mut headers = self.headers(&self.credentials().await?)?;
+        if let Some(version) = self.version.get() {
+            headers.insert(PROTOCOL_VERSION, version.clone());
+        }
+        self.request(method, headers)
+    }
+
+    async fn credentials(&self) -> Result<Headers, Error> {
+        let Some(credentials) = &self.credentials else { return Ok(Headers::new()) };
+        credentials.headers().await.map_err(|error| error.with_outcome(Outcome::NotSent))
+    }
+
+    fn headers(&self, credentials: &Headers) -> Result<HeaderMap, Error> {
+        let mut headers = self.headers.clone();
+        for (name, value) in credentials {
+            let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+            let (name, mut value) = header.ok_or_else(|| {
+                let message = format!("the header {name:?} has characters that HTTP doesn't allow");
+                Error::not_sent(ErrorKind::Unauthorized, message)
+            })?;
+            value.set_sensitive(true);
+            headers.insert(name, value);
+        }
+        if let Some(session) = self.session.lock().clone() {
+            headers.insert(SESSION_ID, session);
+        }
+        if self.stalls.forbid_reuse() {
+            headers.insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        Ok(headers)
+    }
+
+    fn request(&self, method: Method, headers: HeaderMap) -> Result<RequestBuilder, Error> {
+        let client = self.clients.get(&self.url);
+        let client = client.map_err(|error| Error::not_sent(ErrorKind::Connect, cause(error)))?;
+        Ok(client.request(method, self.url.clone()).headers(headers))
     }
 
     async fn body(&self, mut response: Response) -> Result<String, Error> {
-        let switchboard = &self.0.switchboard;
+        let limit = self.inbox.message_limit();
         let announced = response.content_length().and_then(|length| length.try_into().ok());
-        let mut body = Vec::with_capacity(announced.unwrap_or(0).min(switchboard.message_limit));
-        while let Some(chunk) = response.chunk().await.map_err(|error| self.unreachable(error))? {
-            if announced.unwrap_or(body.len() + chunk.len()) > switchboard.message_limit {
-                return Err(switchboard.too_large());
+        let mut body = Vec::with_capacity(announced.unwrap_or(0).min(limit));
+        while let Some(chunk) = response.chunk().await.map_err(|error| self.broken(error))? {
+            if announced.unwrap_or(body.len() + chunk.len()) > limit {
+                return Err(self.inbox.too_large());
             }
             body.extend_from_slice(&chunk);
         }
-        Ok(super::into_text(body))
+        Ok(jsonrpc::into_text(body))
+    }
+
+    /// The rest of the URL may hold a key.
+    fn origin(&self) -> String {
+        self.url.origin().ascii_serialization()
     }
 
     fn unreachable(&self, error: reqwest::Error) -> Error {
-        let origin = self.origin();
-        if error.is_connect() {
-            let advice = "check the URL, and that the server is running";
-            let message = format!("can't reach {origin}: {}; {advice}", causes(error));
-            return Error::not_sent(ErrorKind::Connect, message);
+        if !error.is_connect() {
+            return self.broken(error);
         }
-        let message = format!("the connection to {origin} broke: {}", causes(error));
+        let advice = "check the URL, and that the server is running";
+        let message = format!("can't reach {}: {}; {advice}", self.origin(), cause(error));
+        Error::not_sent(ErrorKind::Connect, message)
+    }
+
+    fn broken(&self, error: reqwest::Error) -> Error {
+        let message = format!("the connection to {} broke: {}", self.origin(), cause(error));
         Error::new(ErrorKind::Disconnected, Outcome::Unknown, message)
     }
-
-    /// Hands `failure` to whoever is waiting for it, and says what rmcp should make of it.
-    fn report(&self, failure: Failure, tracked: Option<Tracked>) -> RmcpError {
-        match (failure, tracked) {
-            (Failure::SessionExpired, tracked) => {
-                tracked.inspect(|tracked| tracked.exchange.uncommit());
-                // The server behind the next session may be another version.
-                self.0.switchboard.tools_may_have_changed();
-                return RmcpError::SessionExpired;
-            }
-            (Failure::Other(error), Some(tracked)) => {
-                drop(self.0.switchboard.fail(tracked.id, error))
-            }
-            (Failure::Other(error), None) => *self.0.fault.lock() = Some(error),
-        }
-        opaque("the request failed")
-    }
 }
 
-impl StreamableHttpClient for Http {
-    type Error = io::Error;
-
-    async fn post_message(
-        &self,
-        _origin: Arc<str>,
-        message: ClientJsonRpcMessage,
-        session: Option<Arc<str>>,
-        _token: Option<String>,
-        mut headers: Headers,
-    ) -> Result<Posted, RmcpError> {
-        let mut body = Vec::new();
-        let tracked = self.0.switchboard.encode(&message, &mut body)?;
-        if let Some(Tracked { exchange, .. }) = &tracked {
-            if !exchange.commit() {
-                return Err(opaque("the request was withdrawn"));
-            }
-            params::mirror(&exchange.request, &mut headers);
-        }
-        let request = self.request(Method::POST, session.as_deref(), headers).body(body);
-        let id = tracked.as_ref().map(|tracked| tracked.id);
-        let posted = self.post(&message, request, session.is_some(), id).await;
-        posted.map_err(|failure| self.report(failure, tracked))
-    }
-
-    async fn delete_session(
-        &self,
-        _origin: Arc<str>,
-        session: Arc<str>,
-        _token: Option<String>,
-        headers: Headers,
-    ) -> Result<(), RmcpError> {
-        let sent = self.request(Method::DELETE, Some(&session), headers).send().await;
-        sent.map(drop).map_err(|error| opaque(causes(error)))
-    }
-
-    async fn get_stream(
-        &self,
-        _origin: Arc<str>,
-        session: Option<Arc<str>>,
-        last_event: Option<String>,
-        _token: Option<String>,
-        headers: Headers,
-    ) -> Result<BoxStream<'static, Result<Sse, sse_stream::Error>>, RmcpError> {
-        let mut request = self.request(Method::GET, session.as_deref(), headers);
-        if let Some(id) = last_event {
-            request = request.header("last-event-id", id);
-        }
-        let response = request.send().await.map_err(|error| opaque(causes(error)))?;
-        match response.status() {
-            status if status.is_success() && is_event_stream(&response) => {
-                Ok(events::read(response.bytes_stream(), &self.0.switchboard, None))
-            }
-            status if status.is_server_error() => Err(opaque(status)),
-            _ => Err(RmcpError::ServerDoesNotSupportSse),
-        }
-    }
-}
-
-/// reqwest would carry custom headers and the body anywhere. Only 307 and 308 keep a POST a POST.
-fn same_origin_only(attempt: redirect::Attempt<'_>) -> redirect::Action {
-    let stays = attempt.previous().iter().all(|url| url.origin() == attempt.url().origin());
-    if stays && matches!(attempt.status().as_u16(), 307 | 308) && attempt.previous().len() <= 5 {
-        attempt.follow()
-    } else {
-        attempt.stop()
-    }
-}
-
-pub fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
+fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
     response.headers().get(name)?.to_str().ok()
 }
 
-fn is_event_stream(response: &Response) -> bool {
-    header(response, "content-type")
-        .is_some_and(|kind| kind.to_lowercase().starts_with(EVENT_STREAM))
-}
-
 /// The innermost cause, which unlike the outer ones names no URL.
-fn causes(error: reqwest::Error) -> String {
+fn cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let chain = std::iter::successors(Some(&error as &dyn std::error::Error), |e| e.source());
     chain.last().map(ToString::to_string).unwrap_or_default()
-}
-
-fn opaque(message: impl fmt::Display) -> RmcpError {
-    RmcpError::Client(io::Error::other(message.to_string()))
 }

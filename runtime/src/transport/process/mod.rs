@@ -21,22 +21,15 @@ use crate::secrets::Secrets;
 
 /// Dropping it ends the tree.
 pub struct Process {
-    pub life: Life,
-    stderr: Arc<Stderr>,
-}
-
-/// Watches and ends a tree, without keeping it alive.
-#[derive(Clone)]
-pub struct Life {
     tree: Arc<Tree>,
     state: watch::Receiver<State>,
     grace: Duration,
+    stderr: Arc<Stderr>,
 }
 
 #[derive(Clone, Copy)]
 enum State {
     Running,
-    Exiting,
     /// The tree is dead and its stderr has been read.
     Ended(Option<ExitStatus>),
 }
@@ -84,52 +77,39 @@ impl Process {
         };
 
         let drained = Arc::clone(&stderr).drain(errors)?;
-        let (publish, state) = watch::channel(State::Running);
+        let (announce, state) = watch::channel(State::Running);
         let (announce_exit, exited) = oneshot::channel();
         let kept = Arc::clone(&tree);
         thread::Builder::new().name("mcp-keeper".into()).spawn(move || {
             let status = child.wait().ok();
-            publish.send_replace(State::Exiting);
             kept.kill();
             drop(announce_exit);
             drained();
-            publish.send_replace(State::Ended(status));
+            announce.send_replace(State::Ended(status));
         })?;
-        Ok((Self { life: Life { tree, state, grace }, stderr }, Pipes { stdin, stdout, exited }))
+        Ok((Self { tree, state, grace, stderr }, Pipes { stdin, stdout, exited }))
     }
 
     /// Why the server has gone, and what it said last.
-    pub async fn obituary(&self) -> String {
+    pub async fn exit_report(&self) -> String {
         const EXIT_FOLLOWS_EOF: Duration = Duration::from_millis(500);
-        let cause = match tokio::time::timeout(EXIT_FOLLOWS_EOF, self.life.ended()).await {
+        let cause = match tokio::time::timeout(EXIT_FOLLOWS_EOF, self.ended()).await {
             Ok(Some(status)) => format!("the server exited ({status})"),
             _ => "the server closed its pipes".to_owned(),
         };
-        cause + &self.last_words()
+        cause + &self.stderr_tail()
     }
 
     /// The tail of stderr, to end an error with.
-    pub fn last_words(&self) -> String {
+    pub fn stderr_tail(&self) -> String {
         self.stderr.tail()
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.life.tree.release();
-    }
-}
-
-impl Life {
-    pub fn is_running(&self) -> bool {
-        matches!(*self.state.borrow(), State::Running)
     }
 
     /// Ends the tree and waits for that. The caller has closed stdin.
     pub async fn end(&self, grace: Option<Duration>) {
         self.tree.release();
-        let patience = grace.unwrap_or(self.grace.saturating_mul(3));
-        if tokio::time::timeout(patience, self.ended()).await.is_err() {
+        let limit = grace.unwrap_or(self.grace.saturating_mul(3));
+        if tokio::time::timeout(limit, self.ended()).await.is_err() {
             self.tree.kill();
             self.ended().await;
         }
@@ -141,5 +121,11 @@ impl Life {
             State::Ended(status) => status,
             _ => None,
         }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.tree.release();
     }
 }

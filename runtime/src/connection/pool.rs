@@ -1,0 +1,257 @@
+//! What all clones of a client share: the config, and a connection that is there when it is needed.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Once, OnceLock};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::Instant;
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+
+use super::breaker::Breaker;
+use super::handshake::Start;
+use super::{Connection, Rpc, far_enough};
+use crate::background::Background;
+use crate::config::{self, Lifecycle};
+use crate::secrets::Secrets;
+use crate::transport::Transport;
+use crate::{Answer, Error, ErrorKind, Hook, Outcome, Question, ServerConfig};
+
+/// If this variable is set, restarts are noted on stderr. The command sets it.
+pub const NOTES_VARIABLE: &str = "MCP_BINDGEN_NOTES";
+
+const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// What is fixed for the life of a pool.
+#[derive(Clone)]
+pub struct Setup {
+    pub project_file: Option<PathBuf>,
+    pub config: Option<ServerConfig>,
+    pub transport: Arc<dyn Transport>,
+    pub on_question: Option<Hook<Question, Answer>>,
+}
+
+pub struct Pool {
+    pub name: Arc<str>,
+    pub setup: Setup,
+    pub secrets: Secrets,
+    config: OnceLock<ServerConfig>,
+    resolved: Once,
+    state: Mutex<State>,
+    /// Held while connecting, so that calls which arrive meanwhile share the result.
+    connecting: tokio::sync::Mutex<()>,
+    closed: CancellationToken,
+    /// What `close` was told to give the server.
+    grace: Arc<OnceLock<Duration>>,
+    /// Whatever is starting a server, or will end one.
+    tasks: TaskTracker,
+}
+
+#[derive(Default)]
+struct State {
+    /// It stays when it has ended, until the next has begun.
+    latest: Option<Arc<Connection>>,
+    lifecycle: Option<Lifecycle>,
+    breaker: Breaker,
+    failed_connect: Option<(Instant, Error)>,
+}
+
+impl Pool {
+    pub fn new(name: Arc<str>, setup: Setup) -> Arc<Self> {
+        Arc::new(Self {
+            name,
+            setup,
+            secrets: Secrets::default(),
+            config: OnceLock::new(),
+            resolved: Once::new(),
+            state: Mutex::default(),
+            connecting: tokio::sync::Mutex::new(()),
+            closed: CancellationToken::new(),
+            grace: Arc::default(),
+            tasks: TaskTracker::new(),
+        })
+    }
+
+    pub fn config(&self) -> Result<&ServerConfig, Error> {
+        if let Some(config) = self.config.get() {
+            return Ok(config);
+        }
+        let found = match (self.setup.config.clone(), self.setup.project_file.as_deref()) {
+            (Some(config), None) => Ok(config),
+            (Some(config), Some(file)) => config::replace(&self.name, file, config),
+            (None, file) => config::find(&self.name, file),
+        };
+        let found = found.map_err(|error| Error::not_sent(ErrorKind::Config, error))?;
+        Ok(self.config.get_or_init(|| found))
+    }
+
+    /// The last connection that was made, which may have ended.
+    pub fn latest(&self) -> Option<Arc<Connection>> {
+        self.state.lock().latest.clone()
+    }
+
+    /// Lets a request go ahead if the circuit is closed, with the open connection if there is one.
+    pub fn admit(&self, config: &ServerConfig) -> Result<Option<Arc<Connection>>, Error> {
+        if tokio::runtime::Handle::try_current().is_err() {
+            let message = "calls need a tokio runtime; await them in one, or use `Blocking`";
+            return Err(Error::not_sent(ErrorKind::Unsupported, message));
+        }
+        let mut state = self.state.lock();
+        state.breaker.admit(&config.circuit_breaker)?;
+        Ok(state.latest.clone().filter(|connection| connection.is_open()))
+    }
+
+    /// Connects, or shares the outcome of the attempt that is under way.
+    pub async fn connect(
+        self: &Arc<Self>,
+        limit: Option<Duration>,
+    ) -> Result<Arc<Connection>, Error> {
+        let failed = |error| Error::not_sent(ErrorKind::Connect, format!("can't connect: {error}"));
+        let background = Background::get_or_start().map_err(|error| failed(error.to_string()))?;
+        let (pool, handle, arrived) =
+            (Arc::clone(self), background.handle.clone(), std::time::Instant::now().into());
+        let connecting = async move {
+            pool.unless_closed(pool.connect_in_turn(&background, arrived, limit)).await?
+        };
+        let connecting = AbortOnDropHandle::new(self.tasks.spawn_on(connecting, &handle));
+        connecting.await.map_err(|error| failed(error.to_string()))?
+    }
+
+    async fn connect_in_turn(
+        &self,
+        background: &Arc<Background>,
+        arrived: Instant,
+        limit: Option<Duration>,
+    ) -> Result<Arc<Connection>, Error> {
+        let config = self.config()?;
+        let usual = config.startup_timeout.unwrap_or(STARTUP_TIMEOUT);
+        let hurry = limit.filter(|limit| *limit < usual);
+        let wait = far_enough(hurry.unwrap_or(Duration::MAX));
+        let _turn = tokio::time::timeout(wait, self.connecting.lock()).await.map_err(|_| {
+            Error::not_sent(ErrorKind::Timeout, format!("the server was not ready after {wait:?}"))
+        })?;
+
+        let (previous, backoff, lifecycle) = {
+            let state = self.state.lock();
+            match (&state.latest, &state.failed_connect) {
+                (Some(connection), _) if connection.is_open() => return Ok(Arc::clone(connection)),
+                (_, Some((at, error))) if *at > arrived => return Err(error.clone()),
+                _ => (state.latest.clone(), state.breaker.backoff(), state.lifecycle),
+            }
+        };
+        if let Some(previous) = &previous {
+            if config.restart == Some(false) {
+                return Err(previous.not_restarted());
+            }
+            // One that hung may still hold what the next needs, such as a database's lock.
+            if previous.rpc.inbox.is_closed() {
+                previous.rpc.channel.close(None).await;
+            }
+        }
+        if !backoff.is_zero() {
+            tokio::time::sleep(backoff).await;
+        }
+
+        let (started, limit) = (Instant::now(), far_enough(limit.unwrap_or(usual)));
+        let start = Start { pool: self, config, background, limit };
+        match start.connect(config.lifecycle.or(lifecycle)).await {
+            Ok(connection) => Ok(self.adopt(connection, previous.as_deref())),
+            // One caller's hurry says nothing about the server.
+            Err(error) if hurry.is_some() && error.kind() == ErrorKind::Timeout => Err(error),
+            Err(error) => {
+                let mut state = self.state.lock();
+                // The server may have been replaced by one of another era.
+                state.lifecycle.take_if(|_| error.kind() == ErrorKind::Protocol);
+                state.breaker.failed(&config.circuit_breaker, started, &error);
+                state.failed_connect = Some((Instant::now(), error.clone()));
+                Err(error)
+            }
+        }
+    }
+
+    fn adopt(&self, mut connection: Connection, previous: Option<&Connection>) -> Arc<Connection> {
+        connection.number = previous.map_or(0, |previous| previous.number) + 1;
+        let cause = previous.and_then(|previous| previous.rpc.inbox.ended());
+        connection.restart_cause = cause.map(|cause| self.redact(cause, None).message().to_owned());
+        if let Some(cause) = &connection.restart_cause {
+            let (server, cause) = (&*self.name, cause.lines().next().unwrap_or_default());
+            tracing::warn!(server, cause, "the server was restarted");
+            if std::env::var_os(NOTES_VARIABLE).is_some() {
+                eprintln!("note: {server} was restarted, and lost its state, because {cause}");
+            }
+        }
+        let connection = Arc::new(connection);
+        let mut state = self.state.lock();
+        state.lifecycle = Some(connection.lifecycle());
+        state.breaker.connected();
+        Arc::clone(state.latest.insert(connection))
+    }
+
+    /// Ends `rpc` when the guard is dropped, the pool is closed, or the server has gone.
+    pub(super) fn close_later(&self, rpc: Arc<Rpc>, background: Arc<Background>) -> DropGuard {
+        let (unwanted, grace) = (self.closed.child_token(), Arc::clone(&self.grace));
+        let guard = unwanted.clone().drop_guard();
+        self.tasks.spawn(async move {
+            if unwanted.run_until_cancelled(rpc.inbox.closed()).await.is_none() {
+                rpc.flush().await;
+                rpc.inbox.close(closed());
+            }
+            rpc.channel.close(grace.get().copied()).await;
+            drop((rpc, background));
+        });
+        guard
+    }
+
+    /// Notes how the request `id`, which began at `started`, went.
+    pub fn record(
+        &self,
+        connection: &Connection,
+        id: u64,
+        started: Instant,
+        error: Option<&Error>,
+    ) {
+        let Ok(config) = self.config() else { return };
+        match error.filter(|error| error.outcome() != Outcome::Ran) {
+            None => self.state.lock().breaker.answered(),
+            Some(error) if error.kind() == ErrorKind::Timeout => {
+                connection.liveness.timed_out(&connection.rpc, id, config);
+            }
+            Some(error) => {
+                self.state.lock().breaker.failed(&config.circuit_breaker, started, error)
+            }
+        }
+    }
+
+    /// The secrets, even if no connection has read the config yet.
+    pub fn all_secrets(&self) -> &Secrets {
+        self.resolved.call_once(|| drop(self.config().map(|config| config.resolve(&self.secrets))));
+        &self.secrets
+    }
+
+    pub fn redact(&self, error: Error, tool: Option<&str>) -> Error {
+        error.redact(&self.name, tool, &self.secrets)
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.closed.is_cancelled()
+    }
+
+    pub async fn unless_closed<T>(&self, work: impl Future<Output = T>) -> Result<T, Error> {
+        self.closed.run_until_cancelled(work).await.ok_or_else(closed)
+    }
+
+    pub async fn close(&self, grace: Option<Duration>) {
+        // If this turns out to be the last hold on the thread, dropping it waits for its end.
+        let _background = Background::get();
+        grace.map(|grace| self.grace.set(grace));
+        self.closed.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+        self.state.lock().latest.take();
+    }
+}
+
+pub fn closed() -> Error {
+    Error::not_sent(ErrorKind::Closed, "the client was closed")
+}

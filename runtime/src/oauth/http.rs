@@ -1,0 +1,48 @@
+//! The HTTP client for logging in to a server on loopback. rmcp's own would use a proxy for it.
+
+use std::sync::Arc;
+
+use reqwest::{Request, Url, redirect};
+use rmcp::transport::auth::{
+    AuthError, AuthorizationManager, OAuthHttpClient, OAuthHttpClientFuture,
+    OAuthHttpRedirectPolicy, OAuthHttpRequest,
+};
+
+use crate::transport::http::clients;
+
+const MAX_BODY: usize = 1 << 20;
+
+pub async fn manager(server: &Url) -> Result<AuthorizationManager, AuthError> {
+    let server = server.clone();
+    match clients::is_loopback(&server) {
+        true => AuthorizationManager::new_with_oauth_http_client(server, Arc::new(Direct)).await,
+        false => AuthorizationManager::new(server).await,
+    }
+}
+
+struct Direct;
+
+impl OAuthHttpClient for Direct {
+    fn execute(&self, request: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
+        Box::pin(async move {
+            let OAuthHttpRequest { request, redirect_policy, timeout, .. } = request;
+            let mut request = Request::try_from(request)?;
+            *request.timeout_mut() = timeout;
+            let mut client = clients::builder(request.url());
+            if redirect_policy == OAuthHttpRedirectPolicy::Stop {
+                client = client.redirect(redirect::Policy::none());
+            }
+            let mut response = client.build()?.execute(request).await?;
+            let mut whole = http::Response::new(Vec::new());
+            (*whole.status_mut(), *whole.headers_mut()) =
+                (response.status(), response.headers().clone());
+            while let Some(chunk) = response.chunk().await? {
+                whole.body_mut().extend_from_slice(&chunk);
+                if whole.body().len() > MAX_BODY {
+                    return Err(format!("the reply is over {MAX_BODY} bytes").into());
+                }
+            }
+            Ok(whole)
+        })
+    }
+}

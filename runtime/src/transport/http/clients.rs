@@ -1,0 +1,57 @@
+//! Pools of HTTP connections, and the settings that they are made with.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use reqwest::{Client, ClientBuilder, Url, redirect};
+
+use crate::transport::per_runtime::PerRuntime;
+
+/// A connection moves only while the runtime that opened it does, so each runtime has a pool.
+#[derive(Default)]
+pub struct Clients {
+    /// By whether the server is on loopback, and whether it has TLS.
+    pools: [[PerRuntime<Client>; 2]; 2],
+}
+
+impl Clients {
+    pub fn get(&self, url: &Url) -> reqwest::Result<Client> {
+        let pool = &self.pools[usize::from(is_loopback(url))][usize::from(has_tls(url))];
+        pool.get_or_make(|| Ok((builder(url).build()?, std::future::pending())))
+    }
+}
+
+pub fn builder(url: &Url) -> ClientBuilder {
+    let mut builder = Client::builder()
+        .user_agent(concat!("mcp-bindgen/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::custom(same_origin_only))
+        // Under the 5 seconds of Node and uvicorn: a write on a closing connection is lost.
+        .pool_idle_timeout(Duration::from_secs(4));
+    if is_loopback(url) {
+        // A proxy would see the headers, and reach its own machine in place of this one.
+        builder = builder.no_proxy();
+    }
+    if has_tls(url) { builder } else { builder.tls_certs_only([]) }
+}
+
+fn has_tls(url: &Url) -> bool {
+    url.scheme() == "https"
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']', '.']);
+    match host.parse().map(|address: IpAddr| address.to_canonical()) {
+        Ok(address) => address.is_loopback() || address.is_unspecified(),
+        Err(_) => host == "localhost" || host.ends_with(".localhost"),
+    }
+}
+
+/// reqwest would carry custom headers and the body anywhere. Only 307 and 308 keep a POST a POST.
+fn same_origin_only(attempt: redirect::Attempt<'_>) -> redirect::Action {
+    let stays = attempt.previous().iter().all(|url| url.origin() == attempt.url().origin());
+    if stays && matches!(attempt.status().as_u16(), 307 | 308) && attempt.previous().len() <= 5 {
+        attempt.follow()
+    } else {
+        attempt.stop()
+    }
+}

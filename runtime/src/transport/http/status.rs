@@ -1,0 +1,206 @@
+//! What an HTTP error status means for a message.
+//!
+//! Only a status shows that a request was not run, and only while the body doesn't carry the
+//! request's id: whatever wrote that id has read the request. Words in a body prove nothing.
+
+use std::time::{Duration, SystemTime};
+
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Method, Response, StatusCode};
+
+use super::events::{self, Events};
+use super::{HOUSEKEEPING, Shared, header};
+use crate::jsonrpc::{self, Envelope};
+use crate::request::Request;
+use crate::transport::Delivery;
+use crate::transport::credentials::{Challenge, Headers};
+use crate::{Error, ErrorKind, Outcome, reply};
+
+/// Enough to find a reply among the messages of an error's event stream.
+const MAX_EVENTS: usize = 64;
+
+/// The message that failed.
+pub struct Sent<'a> {
+    pub method: Option<&'a str>,
+    pub request: Option<(u64, &'a Request)>,
+    pub delivery: &'a Delivery,
+    pub credentials: Headers,
+    pub earlier_refusals: u32,
+}
+
+pub enum Next {
+    /// The answer is in the inbox.
+    Done,
+    SendAgain,
+}
+
+/// What the body of a failure holds.
+enum Body {
+    /// A message with the request's id.
+    Answer(String),
+    Other(String),
+    /// It broke off or was too large, so it may have been an answer.
+    Unread,
+}
+
+impl Shared {
+    pub(super) async fn handle_failure(
+        &self,
+        response: Response,
+        sent: Sent<'_>,
+    ) -> Result<Next, Error> {
+        let (status, id) = (response.status(), sent.request.map(|(id, _)| id));
+        let retry_after = header(&response, "retry-after").and_then(parse_retry_after);
+        let challenge = header(&response, "www-authenticate").map(str::to_owned);
+        let body = self.read_failure(response, id).await;
+        let outcome = |by_status| match body {
+            Body::Answer(_) => Outcome::Ran,
+            Body::Other(_) => by_status,
+            Body::Unread => Outcome::Unknown,
+        };
+        let error = |kind, by_status, advice: &str| {
+            let message = format!("{} answered {status}{advice}{}", self.origin(), body.quote());
+            let error = Error::new(kind, outcome(by_status), message);
+            error.with_code(Some(status.as_u16())).with_retry_after(retry_after)
+        };
+
+        let wants_scope = status == StatusCode::FORBIDDEN
+            && challenge.as_ref().is_some_and(|header| header.contains("insufficient_scope"));
+        if let Some(credentials) = &self.credentials
+            && (status == StatusCode::UNAUTHORIZED || wants_scope)
+            && sent.method != Some("notifications/cancelled")
+        {
+            let error = error(ErrorKind::Unauthorized, Outcome::NotSent, "");
+            let is_safe = sent.request.is_none_or(|(_, request)| !request.is_tool_call());
+            let outcome = error.outcome();
+            sent.delivery.set_sent(outcome != Outcome::NotSent);
+            let (earlier, sent, header) = (sent.earlier_refusals, sent.credentials, challenge);
+            let challenge = Challenge { header, wants_scope, sent, earlier, error: error.clone() };
+            let renewed = self.inbox.paused(id.as_slice(), credentials.refused(challenge)).await;
+            renewed.map_err(|error| error.with_outcome(outcome))?;
+            return match is_safe || outcome == Outcome::NotSent {
+                true => Ok(Next::SendAgain),
+                false => Err(error.with_retry_after(Some(Duration::ZERO))),
+            };
+        }
+
+        let has_session = self.session.lock().is_some();
+        let session_ended = match (status.as_u16(), &body) {
+            (404, Body::Other(_)) => has_session,
+            // The TypeScript SDK says 400 for a session that it doesn't know, as for much else.
+            (400 | 404, _) => has_session && self.refuses_session().await,
+            _ => false,
+        };
+        if session_ended {
+            self.inbox.retire(Error::not_sent(ErrorKind::Disconnected, "the session has expired"));
+            let by_status = if status == 404 { Outcome::NotSent } else { Outcome::Unknown };
+            return Err(error(ErrorKind::Disconnected, by_status, ": the session has expired"));
+        }
+
+        let is_handshake = matches!(sent.method, Some("server/discover" | "initialize"));
+        Err(match (status.as_u16(), &body) {
+            // A gateway may say either after it has passed the request on.
+            (429 | 503, _) => error(ErrorKind::Unavailable, Outcome::Unknown, ""),
+            (401, _) | (403, Body::Other(_)) => {
+                let advice = "; check \"headers\", or turn on the feature `oauth` and run \
+                              `cargo mcp-bindgen login`";
+                let advice = match self.headers.contains_key("authorization") {
+                    true => "; check the \"Authorization\" header in its config",
+                    false => advice,
+                };
+                error(ErrorKind::Unauthorized, Outcome::NotSent, advice)
+            }
+            (_, Body::Answer(answer)) if Envelope::scan(answer).is_reply() => {
+                self.inbox.receive_for(answer.clone(), id);
+                return Ok(Next::Done);
+            }
+            (300..=399, _) => {
+                let advice = ", a redirect that is not followed; put its target in \"url\"";
+                error(ErrorKind::Protocol, Outcome::Unknown, advice)
+            }
+            (_, Body::Other(text)) if is_handshake && body.rpc_error().is_some() => {
+                Error::from_rpc(&reply::value_or_text(text)["error"])
+            }
+            _ if sent.method == Some("initialize") && self.is_legacy_sse().await => {
+                let advice = ": it is a legacy HTTP+SSE endpoint, which is not supported; use the \
+                              server's streamable HTTP URL, which often ends in /mcp";
+                error(ErrorKind::Unsupported, Outcome::NotSent, advice)
+            }
+            (404 | 405, _) => {
+                error(ErrorKind::Connect, Outcome::NotSent, "; check the path in \"url\"")
+            }
+            (500.., _) => error(ErrorKind::Disconnected, Outcome::Unknown, ""),
+            _ => error(ErrorKind::Protocol, Outcome::Unknown, ""),
+        })
+    }
+
+    async fn read_failure(&self, response: Response, id: Option<u64>) -> Body {
+        let answer_in = |text: &String| {
+            jsonrpc::unbatch(text.clone()).find(|m| id.is_some() && Envelope::scan(m).our_id == id)
+        };
+        if !events::is_stream(&response) {
+            let Ok(text) = self.body(response).await else { return Body::Unread };
+            return answer_in(&text).map_or(Body::Other(text), Body::Answer);
+        }
+        let mut events = Events::new(response, self.inbox.message_limit(), None);
+        for _ in 0..MAX_EVENTS {
+            let Ok(Some(event)) = events.next().await else { break };
+            if let Some(answer) = event.data.as_ref().and_then(answer_in) {
+                return Body::Answer(answer);
+            }
+        }
+        Body::Unread
+    }
+
+    /// Whether even a ping is refused, which a server that knows the session has to answer.
+    async fn refuses_session(&self) -> bool {
+        let Ok(request) = self.plain(Method::POST).await else { return false };
+        let ping = request.header(CONTENT_TYPE, "application/json").timeout(HOUSEKEEPING);
+        let ping = ping.body(r#"{"jsonrpc":"2.0","id":"session","method":"ping"}"#);
+        let Ok(response) = ping.send().await else { return false };
+        // Some servers that lack `ping` say so with one of these statuses.
+        matches!(response.status().as_u16(), 400 | 404)
+            && (self.read_failure(response, None).await.rpc_error())
+                .is_none_or(|error| error["code"] != -32601)
+    }
+
+    /// Such an endpoint refuses a POST, and opens a stream for a GET with no session.
+    async fn is_legacy_sse(&self) -> bool {
+        let Ok(probe) = self.plain(Method::GET).await else { return false };
+        let response = probe.timeout(HOUSEKEEPING).send().await;
+        response.is_ok_and(|r| r.status().is_success() && events::is_stream(&r))
+    }
+}
+
+impl Body {
+    fn text(&self) -> &str {
+        match self {
+            Self::Answer(text) | Self::Other(text) => text.trim(),
+            Self::Unread => "",
+        }
+    }
+
+    fn rpc_error(&self) -> Option<serde_json::Value> {
+        let error = reply::value_or_text(self.text()).get_mut("error")?.take();
+        error["code"].is_i64().then_some(error)
+    }
+
+    /// What the server said, to end an error with. It is cut only after it has been redacted.
+    fn quote(&self) -> String {
+        let json = reply::value_or_text(self.text());
+        match json["error"]["message"].as_str().unwrap_or(self.text()) {
+            said if said.is_empty() || said.starts_with('<') => String::new(),
+            said => format!("\n  {said}"),
+        }
+    }
+}
+
+fn parse_retry_after(value: &str) -> Option<Duration> {
+    match value.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => {
+            let when = httpdate::parse_http_date(value).ok()?;
+            Some(when.duration_since(SystemTime::now()).unwrap_or_default())
+        }
+    }
+}
