@@ -1,5 +1,6 @@
 //! The `build.rs` front end.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crate::inline::{Request, Source};
@@ -63,6 +64,7 @@ impl Builder {
             ));
         }
 
+        let mut modules = HashMap::new();
         for (server, source) in self.servers {
             if let Source::Live = source {
                 println!("cargo::rerun-if-env-changed=MCP_BINDGEN_CONFIG");
@@ -70,6 +72,15 @@ impl Builder {
             let request =
                 Request { server, source, only: None, deserialize_inputs: self.deserialize_inputs };
             let inline = request.generate(&manifest_dir).map_err(|(error, _)| error)?;
+            if let Some(other) = modules.insert(inline.module.clone(), request.server.clone())
+                && other != request.server
+            {
+                return Err(Error::new(format!(
+                    "the servers {other:?} and {:?} would both be the module `{}`; give one a \
+                     `rename` in mcp-bindgen.toml",
+                    request.server, inline.module
+                )));
+            }
             let text =
                 format!("{}pub mod {} {{\n{}}}\n", inline.attributes, inline.module, inline.body);
             files::write_if_changed(

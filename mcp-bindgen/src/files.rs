@@ -1,6 +1,6 @@
 //! Writes generated files, and never harms any other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
@@ -8,6 +8,9 @@ use std::{fmt, fs};
 use crate::Error;
 
 const TEMPORARY: &str = ".mcp-bindgen-tmp";
+
+/// The most that is read. It is over a hundred times the largest catalog seen.
+pub(crate) const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// A generated folder, in memory.
 #[derive(Debug, Clone, Default)]
@@ -87,6 +90,11 @@ impl Files {
 
     /// What [`Files::apply`] has to do, unless that would overwrite a file that isn't ours.
     pub fn plan(&self, folder: &Path) -> Result<Vec<Difference>, Error> {
+        let mut seen = HashSet::new();
+        if let Some(path) = self.files.keys().find(|path| !seen.insert(path.to_lowercase())) {
+            let why = "another file's name differs only in case; correct the name in the lock";
+            return Err(Error::file("write", &folder.join(path), why));
+        }
         let differences = self.compare(folder);
         for difference in &differences {
             if let Difference::Changed(path) = difference
@@ -116,6 +124,36 @@ impl Files {
             }
         }
         Ok(())
+    }
+}
+
+/// A file's next text, which its reader has accepted.
+#[must_use]
+pub struct Verified {
+    path: PathBuf,
+    text: String,
+}
+
+impl Verified {
+    /// Fails if `text` is too large to be read back, or if `read` refuses it.
+    pub fn new<T>(
+        path: PathBuf,
+        text: String,
+        read: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<Self, Error> {
+        let problem = match text.len() as u64 > MAX_FILE_BYTES {
+            true => Some("it is over the limit of 64 MiB".to_owned()),
+            false => read(&text).err(),
+        };
+        match problem {
+            Some(why) => Err(Error::file("write", &path, format!("it wouldn't read back: {why}"))),
+            None => Ok(Self { path, text }),
+        }
+    }
+
+    /// As [`write_if_changed`].
+    pub fn write(&self) -> Result<bool, Error> {
+        write_if_changed(&self.path, &self.text)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use mcp_bindgen_schema::Unlisted;
+
 use crate::error::closest;
 use crate::lock::Lock;
 use crate::project::{Project, relative_path};
@@ -59,6 +61,7 @@ impl Request {
             .transpose()
             .map_err(|(index, problem)| (Error::new(problem), Some(index)))?;
         let server = project.bind_only(&lock, only.as_deref()).map_err(general)?;
+        server.check_parameters().map_err(general)?;
         let (attributes, body) =
             emit::inline(&server, &relative_path(manifest_dir, &project.config_file()));
         let (module, warnings) = (server.module, server.warnings);
@@ -79,22 +82,34 @@ impl Request {
 
         match &self.source {
             Source::Lock => project.required_lock(name),
-            Source::Catalog(path) => project.catalog(name, &manifest_dir.join(path)),
+            Source::Catalog(path) => {
+                let mut saved = project.catalog(name, &manifest_dir.join(path))?;
+                // Only what is in the file is bound: the lock's prompts would need a feature.
+                saved.catalog.unlisted = Unlisted::default();
+                relocked(project, saved)
+            }
             // docs.rs has no network.
             Source::Live if std::env::var_os("DOCS_RS").is_some() => project.required_lock(name),
-            Source::Live => list(project, name),
+            Source::Live => relocked(project, list(project, name)?),
         }
     }
+}
+
+/// `listed`, with the names and argument orders of its server's lock, if there is one.
+fn relocked(project: &Project, mut listed: Lock) -> Result<Lock, Error> {
+    if let Some(earlier) = project.lock(&listed.server)? {
+        project.relock(&mut listed, Some(&earlier))?.0.check_parameters()?;
+    }
+    Ok(listed)
 }
 
 #[cfg(feature = "live")]
 fn list(project: &Project, server: &str) -> Result<Lock, Error> {
     use mcp_bindgen_runtime::config;
-    let mut lock = crate::live::list_now(server, &project.config_file(), &project.options)?;
+    let lock = crate::live::list_now(server, &project.config_file(), &project.options)?;
     let named = std::env::var_os(config::OVERRIDE_VARIABLE).map(PathBuf::from);
     let configs = [named, Some(project.config_file()), config::user_file()];
     configs.iter().flatten().filter(|path| path.is_file()).for_each(|path| project.note_read(path));
-    project.relock(&mut lock, project.lock(server)?.as_ref())?;
     Ok(lock)
 }
 

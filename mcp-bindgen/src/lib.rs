@@ -28,6 +28,7 @@ mod names;
 mod options;
 mod parallel;
 mod project;
+mod relock;
 
 pub use self::builder::Builder;
 pub use self::error::Error;
@@ -39,7 +40,7 @@ pub mod internal {
     pub use crate::docs::first_sentence;
     pub use crate::emit::{Package, shared_file, tool_file, type_paths};
     pub use crate::error::{closest, did_you_mean};
-    pub use crate::files::{Difference, Files, write_if_changed};
+    pub use crate::files::{Difference, Files, Verified, write_if_changed};
     pub use crate::inline::{Inline, Request, Source};
     #[cfg(feature = "live")]
     pub use crate::live::{client_for, features_for, list};

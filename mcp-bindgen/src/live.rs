@@ -31,7 +31,7 @@ pub async fn list(client: &Client, config: &ServerConfig) -> Result<Lock, Error>
         |entries: Vec<Definition>| entries.iter().map(|e| without_secrets(client, e)).collect();
     let (tools, prompts) = (clean(listed.tools), clean(listed.prompts));
     let mut catalog = Catalog::from_lists(tools, prompts, clean(listed.resource_templates));
-    catalog.warnings = listed.warnings;
+    (catalog.warnings, catalog.unlisted) = (listed.warnings, listed.unlisted);
 
     let mut lock = Lock::new(client.server_name(), catalog);
     lock.capabilities = client.capabilities();

@@ -10,6 +10,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use serde_json::Value;
 
 use crate::error::did_you_mean;
+use crate::files::{MAX_FILE_BYTES, Verified};
 use crate::lock::{self, Learned, Lock};
 use crate::model::{self, Entry, Output, Server};
 use crate::options::Options;
@@ -19,8 +20,8 @@ const CONFIG: &str = ".mcp.json";
 const OPTIONS: &str = "mcp-bindgen.toml";
 const LOCKS: &str = "mcp-lock";
 
-/// Over a hundred times the largest catalog seen.
-const MAX_FILE_BYTES: u64 = 64 << 20;
+/// Leaves room for a temporary file's suffix in the 255 bytes that file systems allow.
+const MAX_FILE_NAME_BYTES: usize = 225;
 
 /// A folder with `.mcp.json`, `mcp-bindgen.toml` or `mcp-lock/` in it.
 pub struct Project {
@@ -50,19 +51,24 @@ impl Project {
         self.root.join(CONFIG)
     }
 
+    /// Where the locks are or would be.
+    pub fn lock_folder(&self) -> PathBuf {
+        self.root.join(LOCKS)
+    }
+
     /// Where a server's lock is or would be.
     pub fn lock_path(&self, server: &str) -> PathBuf {
-        self.root.join(LOCKS).join(file_name(server))
+        self.lock_folder().join(file_name(server))
     }
 
     /// Where a server's learned schemas are or would be.
     pub fn learned_path(&self, server: &str) -> PathBuf {
-        self.root.join(LOCKS).join("learned").join(file_name(server))
+        self.lock_folder().join("learned").join(file_name(server))
     }
 
     /// The servers that have a lock, in order.
     pub fn locked_servers(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.root.join(LOCKS)).into_iter().flatten().flatten();
+        let entries = fs::read_dir(self.lock_folder()).into_iter().flatten().flatten();
         let names = entries.filter_map(|entry| {
             let name = entry.file_name().into_string().ok()?;
             let server = percent_decode_str(name.strip_suffix(".json")?).decode_utf8().ok()?;
@@ -101,6 +107,40 @@ impl Project {
         })
     }
 
+    /// The file of `lock`, ready to be written.
+    pub fn lock_file(&self, lock: &Lock) -> Result<Verified, Error> {
+        Verified::new(self.lock_path(&lock.server), lock.render(), Lock::parse)
+    }
+
+    /// Fails unless `server` can get a lock and a module beside `others`, on every system.
+    pub fn check_new_server(&self, server: &str, others: &[String]) -> Result<(), Error> {
+        let file = file_name(server).to_lowercase();
+        let module = names::server_module(server, &self.options);
+        if file.len() > MAX_FILE_NAME_BYTES || file.split('.').next().is_some_and(names::is_device)
+        {
+            return Err(Error::new(format!(
+                "the server {server:?} needs another name: its lock can't be a file on every system"
+            )));
+        }
+        for other in others.iter().filter(|other| *other != server) {
+            let problem = if file_name(other).to_lowercase() == file {
+                "would share a lock; rename one".to_owned()
+            } else if names::server_module(other, &self.options) == module {
+                format!(
+                    "would both be the module `{module}`; give one a `rename` under \
+                     [servers.{server:?}] in mcp-bindgen.toml"
+                )
+            } else {
+                continue;
+            };
+            return Err(Error::new(format!(
+                "the servers {other:?} and {server:?} {problem}, or take one out of the config \
+                 and run `cargo mcp-bindgen generate --prune`"
+            )));
+        }
+        Ok(())
+    }
+
     /// A saved listing, as the lock of `server`.
     pub fn catalog(&self, server: &str, path: &Path) -> Result<Lock, Error> {
         Lock::parse_catalog(server, &self.read(path)?).map_err(|why| Error::file("use", path, why))
@@ -123,52 +163,13 @@ impl Project {
         model::index(lock, &self.options)
     }
 
-    /// What `before`, the bindings of `earlier`, would become with `listed`; `None` if the same.
-    /// An option that names a tool which has gone is for the caller to report as that.
-    pub fn successor(
-        &self,
-        mut listed: Lock,
-        earlier: &Lock,
-        before: &Server,
-    ) -> Result<Option<Server>, Error> {
-        if listed.settle(&earlier.catalog) {
-            return Ok(None);
-        }
-        listed.pins = before.names.all.clone();
-        Ok(Some(model::bind_leniently(&listed, &self.options, &self.outputs(&listed.server)?)))
-    }
-
     /// `only` says for each tool whether to bind it, on top of the options.
     pub(crate) fn bind_only(&self, lock: &Lock, only: Option<&[bool]>) -> Result<Server, Error> {
         model::bind(lock, &self.options, &self.outputs(&lock.server)?, only)
     }
 
-    /// Binds a fresh listing so that what `earlier` named keeps its name, and pins that in `lock`.
-    /// Also returns `earlier`'s bindings, if they differ.
-    pub fn relock(
-        &self,
-        lock: &mut Lock,
-        earlier: Option<&Lock>,
-    ) -> Result<(Server, Option<Server>), Error> {
-        let mut before = None;
-        if let Some(earlier) = earlier {
-            lock.pins = earlier.pins.clone();
-            if !lock.settle(&earlier.catalog) {
-                // Options may already name what only the new listing has.
-                let outputs = self.outputs(&lock.server)?;
-                before = Some(model::bind_leniently(earlier, &self.options, &outputs));
-            }
-        }
-        if let Some(before) = &before {
-            lock.pins = before.names.all.clone();
-        }
-        let server = self.bind(lock)?;
-        lock.pins = server.names.pins.clone();
-        Ok((server, before))
-    }
-
     /// The output schemas that don't come from the server, by tool.
-    fn outputs(&self, server: &str) -> Result<BTreeMap<String, Output>, Error> {
+    pub(crate) fn outputs(&self, server: &str) -> Result<BTreeMap<String, Output>, Error> {
         let learned = self.learned(server)?.tools.into_iter();
         let mut outputs: BTreeMap<_, _> =
             learned.map(|(tool, s)| (tool, Output::Learned(s))).collect();

@@ -49,6 +49,8 @@ impl Client {
             extra("resources", "resources/templates/list", "resourceTemplates"),
         )?;
         let mut catalog = self.catalog_of(tools, prompts.0, templates.0);
+        catalog.unlisted.prompts = prompts.1.is_some();
+        catalog.unlisted.resource_templates = templates.1.is_some();
         catalog.warnings.extend(prompts.1.into_iter().chain(templates.1));
         Ok(catalog)
     }

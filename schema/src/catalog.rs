@@ -15,6 +15,17 @@ pub struct Catalog {
     pub resource_templates: Vec<Definition>,
     /// Entries that were left out, and why.
     pub warnings: Vec<String>,
+    /// The lists that are empty only because they couldn't be had.
+    pub unlisted: Unlisted,
+}
+
+/// Which of a [`Catalog`]'s optional lists are unknown.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Unlisted {
+    /// The prompts.
+    pub prompts: bool,
+    /// The resource templates.
+    pub resource_templates: bool,
 }
 
 impl Catalog {
@@ -42,6 +53,7 @@ impl Catalog {
             prompts: definitions("prompt", prompts, &mut warnings),
             resource_templates: definitions("resource template", templates, &mut warnings),
             warnings,
+            unlisted: Unlisted::default(),
         }
     }
 

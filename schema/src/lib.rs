@@ -16,7 +16,7 @@ pub mod normalize;
 pub mod shape;
 pub mod text;
 
-pub use catalog::{Catalog, Definition, Hints};
+pub use catalog::{Catalog, Definition, Hints, Unlisted};
 pub use headers::HeaderArgument;
 
 /// This package's manifest and `src` folder.

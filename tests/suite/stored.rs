@@ -41,6 +41,26 @@ fn a_lock_of_version_1_keeps_its_entries_names_and_argument_order() {
 }
 
 #[test]
+fn a_lock_of_version_2_keeps_what_has_been_retired() {
+    let (project, lock) = (Scratch::default(), include_str!("../stored/v2/lock.json"));
+    project.write("mcp-lock/notes.json", lock);
+    project.write("notes.json", lock);
+    project.cli(&["generate", "--catalog", "notes.json"]).ok();
+    assert_eq!(project.read("mcp-lock/notes.json"), lock);
+
+    // `move` comes back, listed the other way round, and `getNote` wants `get-note`'s name.
+    let mut listing: Value = serde_json::from_str(LOCK).unwrap();
+    listing["tools"][0]["name"] = "getNote".into();
+    project.write("notes.json", listing["tools"].to_string());
+    project.cli(&["generate", "--catalog", "notes.json"]).ok();
+    assert_has(
+        project.read("mcp-servers/src/notes/move_.rs"),
+        &["new(from: impl Into<String>, to: "],
+    );
+    assert_has(project.read("mcp-servers/src/notes/get_note_3.rs"), &[r#"= "getNote""#]);
+}
+
+#[test]
 fn learned_schemas_of_version_1_give_the_same_fields() {
     let project = generated();
     let file = |name: &str| project.read(&format!("mcp-servers/src/notes/{name}.rs"));

@@ -124,6 +124,15 @@ pub struct Generate {
     /// Bind a saved tools/list answer, as the server that the file's stem names (repeatable)
     #[arg(long, value_name = "FILE")]
     pub catalog: Vec<PathBuf>,
+    /// Remove the lock and the files of each server that has left the config
+    #[arg(long, conflicts_with_all = ["offline", "catalog"])]
+    pub prune: bool,
+    /// Also lock the servers in your own config file, even over the project's locks of those names
+    #[arg(long, conflicts_with_all = ["offline", "catalog"])]
+    pub personal: bool,
+    /// Go on where another argument takes a parameter's place in `new`
+    #[arg(long, conflicts_with = "offline")]
+    pub accept_arguments: bool,
     /// Write the lock and no crate, for build.rs or the macro
     #[arg(long, conflicts_with_all = ["out", "runtime_path"])]
     pub lock_only: bool,

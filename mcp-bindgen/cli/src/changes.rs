@@ -18,6 +18,9 @@ impl Changes {
             api_changes(old, new).into_iter().filter(|c| !breaks(&c.name)).collect();
         found.extend(api);
         self.0.extend(found.into_iter().map(|change| (new.name.clone(), change)));
+        for what in new.displaced_parameters() {
+            self.add_general(&new.name, Severity::Breaking, what);
+        }
     }
 
     /// A change to a whole server, or to the crate.
@@ -26,10 +29,6 @@ impl Changes {
             subject.to_owned(),
             Change { name: String::new(), severity, what: what.to_string() },
         ));
-    }
-
-    pub fn add_gone(&mut self, server: &str) {
-        self.add_general(server, Severity::Breaking, "the server is no longer configured");
     }
 
     pub fn worst(&self) -> Option<Severity> {

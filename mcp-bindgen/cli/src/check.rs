@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::args::Check;
 use crate::changes::Changes;
+use crate::configured::Configured;
 use crate::context::Context;
 use crate::{FAILED, NO, listing, output};
 
@@ -53,23 +54,29 @@ async fn compare_servers(
     bound: &[Server],
     changes: &mut Changes,
 ) -> Result<Vec<String>> {
-    let (mut locked, unlocked): (Vec<_>, Vec<_>) = context
-        .configured_servers()?
-        .into_iter()
+    let configured = Configured::read(context, false)?;
+    configured.require_any(context)?;
+    let (locked, unlocked): (Vec<_>, Vec<_>) = (configured.names().into_iter())
         .partition(|name| locks.iter().any(|lock| lock.server == *name));
     for name in unlocked {
         changes.add_general(&name, Severity::Harmless, "the server is new");
     }
-    for lock in locks.iter().filter(|lock| !locked.contains(&lock.server)) {
-        changes.add_gone(&lock.server);
+    for lock in locks {
+        if let Some(absence) = configured.absence(&lock.server) {
+            changes.add_general(&lock.server, absence.severity(), absence);
+        }
     }
-    locked.sort();
 
     let (listings, closing) = listing::list(context, &locked).await;
     let mut failures = Vec::new();
     let earlier = locks.iter().zip(bound).filter(|(lock, _)| locked.contains(&lock.server));
     for ((lock, before), listing) in earlier.zip(listings) {
-        match listing.and_then(|listed| context.project.successor(listed, lock, before)) {
+        if let Ok(listed) = &listing
+            && listed.is_silent_about(lock)
+        {
+            failures.push(format!("{}: {}", lock.server, listed.catalog.warnings.join("; ")));
+        }
+        match listing.and_then(|listed| context.project.successor(listed, lock)) {
             Ok(Some(after)) => changes.add(before, &after),
             Ok(None) => {}
             Err(error) => failures.push(error.to_string()),

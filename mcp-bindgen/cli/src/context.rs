@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use mcp_bindgen::internal::{Lock, Package, Project, Server, did_you_mean, relative_path};
-use mcp_bindgen_runtime::config::{self, ConfigFile};
+use mcp_bindgen_runtime::config::ConfigFile;
 
 use crate::args::Target;
 
@@ -65,35 +65,17 @@ impl Context {
         }
     }
 
-    /// The project's servers, and the user's where the project has none or its options name them.
-    pub fn configured_servers(&self) -> Result<Vec<String>> {
-        let names = |path: &Path| -> Result<BTreeSet<String>> {
-            Ok(ConfigFile::read(path)?.names().map(str::to_owned).collect())
-        };
-        let has_config = self.config_was_chosen || self.config_file.exists();
-        let mut servers = if has_config { names(&self.config_file)? } else { BTreeSet::new() };
-        let named: Vec<&str> = self.project.options.server_names().collect();
-        let wants_users = servers.is_empty() || named.iter().any(|name| !servers.contains(*name));
-        if let Some(path) = config::user_file().filter(|path| wants_users && path.exists()) {
-            let all = servers.is_empty();
-            servers
-                .extend(names(&path)?.into_iter().filter(|name| all || named.contains(&&**name)));
-        }
-        if servers.is_empty() {
-            bail!(
-                "there are no servers in {}; add one with `cargo mcp-bindgen add NAME -- \
-                 COMMAND`, or bring in your editor's with `cargo mcp-bindgen import`",
-                self.show(&self.config_file)
-            );
-        }
-        Ok(servers.into_iter().collect())
+    /// The project's config file. Only one that `--config` names has to exist.
+    pub fn read_config(&self) -> Result<Option<ConfigFile>> {
+        let is_expected = self.config_was_chosen || self.config_file.exists();
+        Ok(is_expected.then(|| ConfigFile::read(&self.config_file)).transpose()?)
     }
 
     /// The servers that have a lock. There must be one.
     pub fn locked_servers(&self) -> Result<Vec<String>> {
         let servers = self.project.locked_servers();
         if servers.is_empty() {
-            let folder = self.show(&self.project.root.join("mcp-lock"));
+            let folder = self.show(&self.project.lock_folder());
             bail!(
                 "there is no lock in {folder}; run `cargo mcp-bindgen generate` to list the servers"
             );
@@ -121,9 +103,11 @@ impl Context {
         Ok(self.locked_servers()?.iter().map(bind).collect::<Result<_, mcp_bindgen::Error>>()?)
     }
 
-    /// Fails if the options have a table for a server that is neither in `servers` nor configured.
+    /// Fails if the options name a server that is not in `servers`, locked or configured.
     pub fn check_server_tables(&self, servers: &[String]) -> Result<()> {
-        let known: Vec<&str> = servers.iter().map(String::as_str).collect();
+        let locked = self.project.locked_servers();
+        let known: BTreeSet<&str> = servers.iter().chain(&locked).map(String::as_str).collect();
+        let known = Vec::from_iter(known);
         let config = ConfigFile::read(&self.config_file).ok();
         let disabled = |name: &str| config.as_ref().is_some_and(|file| file.server(name).is_some());
         Ok(self

@@ -7,6 +7,7 @@ mod browse;
 mod call;
 mod changes;
 mod check;
+mod configured;
 mod context;
 mod generate;
 mod listing;

@@ -3,8 +3,6 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-const VERSION: u64 = 1;
-
 pub fn parse_json(text: &str) -> Result<Value, String> {
     serde_json::from_str(text).map_err(|error| match error.to_string() {
         deep if deep.starts_with("recursion limit") => {
@@ -17,10 +15,11 @@ pub fn parse_json(text: &str) -> Result<Value, String> {
     })
 }
 
-pub fn versioned(text: &str) -> Result<Value, String> {
+/// The JSON of a file of any version up to `latest`.
+pub fn versioned(text: &str, latest: u64) -> Result<Value, String> {
     let json = parse_json(text)?;
     match json["version"].as_u64() {
-        Some(VERSION) => Ok(json),
+        Some(version) if (1..=latest).contains(&version) => Ok(json),
         Some(other) => {
             Err(format!("its format version is {other}, which needs a newer mcp-bindgen"))
         }
@@ -33,10 +32,10 @@ pub fn fields<T: DeserializeOwned>(json: &Value) -> Result<T, String> {
 }
 
 /// The members in the order given, after the version, and without the empty ones.
-pub fn render(members: impl IntoIterator<Item = (&'static str, Value)>) -> String {
-    let mut text = format!("{{\n  \"version\": {VERSION}");
+pub fn render(version: u64, members: impl IntoIterator<Item = (&'static str, Value)>) -> String {
+    let mut text = format!("{{\n  \"version\": {version}");
     for (key, mut value) in members {
-        if key == "tools" || ![json!(null), json!([]), json!({})].contains(&value) {
+        if key == "tools" || ![json!(null), json!(false), json!([]), json!({})].contains(&value) {
             value.sort_all_objects();
             text += &format!(",\n  \"{key}\": {}", format!("{value:#}").replace('\n', "\n  "));
         }

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use super::format::{fields, render, versioned};
 
+const VERSION: u64 = 1;
+
 /// `mcp-lock/learned/<server>.json`: output schemas inferred from real replies, by tool.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
@@ -22,13 +24,13 @@ impl Learned {
 
     /// Reads the file's text.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let mut json = versioned(text)?;
+        let mut json = versioned(text, VERSION)?;
         json::canonicalize(&mut json);
         fields(&json)
     }
 
     /// The file's text.
     pub fn render(&self) -> String {
-        render([("tools", json!(self.tools))])
+        render(VERSION, [("tools", json!(self.tools))])
     }
 }

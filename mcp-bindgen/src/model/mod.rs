@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use mcp_bindgen_schema::{Catalog, Definition};
 use serde_json::Value;
 
-pub(crate) use self::pipeline::{bind, bind_leniently, index};
+pub(crate) use self::pipeline::{bind, bind_leniently, bind_unfiltered, index};
 pub(crate) use self::types::{
     Body, Branch, Field, Guard, Presence, Ty, TypeDef, TypeId, UNRECOGNIZED, Variant,
 };

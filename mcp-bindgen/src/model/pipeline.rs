@@ -26,7 +26,7 @@ pub fn bind(
     outputs: &BTreeMap<String, Output>,
     only: Option<&[bool]>,
 ) -> Result<Server, Error> {
-    let (server, mistakes) = build(lock, options, outputs, only);
+    let (server, mistakes) = build(lock, options, outputs, Selection::Options(only));
     mistakes.into_iter().next().map_or(Ok(server), Err)
 }
 
@@ -49,23 +49,47 @@ pub fn bind_leniently(
     options: &Options,
     outputs: &BTreeMap<String, Output>,
 ) -> Server {
-    build(lock, options, outputs, None).0
+    build(lock, options, outputs, Selection::Options(None)).0
+}
+
+/// [`bind_leniently`], for every tool whatever the filters say.
+pub fn bind_unfiltered(
+    lock: &Lock,
+    options: &Options,
+    outputs: &BTreeMap<String, Output>,
+) -> Server {
+    build(lock, options, outputs, Selection::All).0
+}
+
+/// The tools to bind.
+enum Selection<'a> {
+    All,
+    /// Those that the options choose and, if there is a list, that it wants too.
+    Options(Option<&'a [bool]>),
 }
 
 fn build(
     lock: &Lock,
     options: &Options,
     outputs: &BTreeMap<String, Output>,
-    only: Option<&[bool]>,
+    selection: Selection<'_>,
 ) -> (Server, Vec<Error>) {
     let own = options.server(&lock.server);
     let tools = &lock.catalog.tools;
     let mut mistakes = Vec::new();
-    let mut selected = options.select(&own, tools).unwrap_or_else(|mistake| {
+    let mut chosen = options.select(&own, tools).unwrap_or_else(|mistake| {
         mistakes.push(mistake);
         vec![true; tools.len()]
     });
-    selected.iter_mut().zip(only.unwrap_or_default()).for_each(|(bound, wanted)| *bound &= wanted);
+    let selected = match selection {
+        Selection::All => vec![true; tools.len()],
+        Selection::Options(only) => {
+            let mut selected = std::mem::take(&mut chosen);
+            let wanted = only.unwrap_or_default();
+            selected.iter_mut().zip(wanted).for_each(|(bound, wanted)| *bound &= wanted);
+            selected
+        }
+    };
 
     let mut warnings =
         lock.catalog.warnings.iter().map(|w| format!("{}: {w}", lock.server)).collect();
@@ -89,7 +113,12 @@ fn build(
     };
     mistakes.extend(overrides::apply(&mut server, tools, options, &own));
     usage::trace(&mut server);
-    naming::name_all(&mut server, &hoisted.places, lock, &own);
+    for def in &mut server.types {
+        // A shared type recalls what its first user knew it as, and chosen tools have callers.
+        def.users.sort_by_key(|&user| chosen.get(user) == Some(&false));
+    }
+    let disputed = naming::Disputed::among(&subjects);
+    naming::name_all(&mut server, &hoisted.places, &disputed, lock, &own);
     mistakes.extend(overrides::check_renames(&server, options, &own));
     (server, mistakes)
 }

@@ -1,31 +1,29 @@
 //! Hands out names that don't collide, and that stay what they were.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::slice;
+use std::collections::{HashMap, HashSet};
 
-/// What earlier bindings chose, by a key that says what was being named.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Memory {
-    pub names: BTreeMap<String, String>,
-    /// The order of `new`'s parameters.
-    pub orders: BTreeMap<String, Vec<String>>,
-}
-
-/// What these bindings chose.
-#[derive(Debug, Clone, Default)]
-pub struct Record {
-    /// For the next catalog to keep.
-    pub all: Memory,
-    /// The least that makes this catalog give the same again: all but the first choices.
-    pub pins: Memory,
-}
+use super::{Key, Memory, Record};
 
 /// Something that needs a name.
 pub struct Claim<'a> {
     /// What it is. A type that several tools use is several things.
-    pub keys: &'a [String],
+    pub keys: &'a [Key<'a>],
     /// The namespaces in which the name must be its alone.
     pub scopes: &'a [usize],
+}
+
+/// What the lock calls the one namespace of [`Allocator::name_all`]. A type that several tools use
+/// has several such names.
+pub struct Namespace {
+    pub name: String,
+    /// What comes before an applicant's key in its pin.
+    pub prefix: String,
+}
+
+impl Namespace {
+    fn key<'a>(&'a self, holder: &'a str) -> Key<'a> {
+        Key { namespace: &self.name, holder, pin: format!("{}{holder}", self.prefix) }
+    }
 }
 
 /// Something that needs a name in just one namespace.
@@ -42,8 +40,8 @@ impl Applicant {
     }
 }
 
-/// The names of one family of namespaces. Every [`Allocator::recall`] comes before any
-/// [`Allocator::choose`], so that a newcomer takes nobody's name.
+/// The names of one family of namespaces. Every [`Allocator::recall`] comes first, then
+/// [`Allocator::reserve`], then [`Allocator::choose`], so that a newcomer takes nobody's name.
 pub struct Allocator<'a> {
     memory: &'a Memory,
     reserved: &'a [&'a str],
@@ -59,12 +57,19 @@ impl<'a> Allocator<'a> {
 
     /// The name that `claim` had, if it can still have it.
     pub fn recall(&mut self, claim: &Claim<'_>) -> Option<String> {
-        let name = claim.keys.iter().find_map(|key| self.memory.names.get(key))?;
+        let name = claim.keys.iter().find_map(|key| self.memory.name(key))?;
         // The lock is a file that anyone may have edited, and a name becomes code and a path.
         let is_plain =
             name.trim_start_matches("r#").chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         (is_plain && syn::parse_str::<syn::Ident>(name).is_ok() && self.take(name, claim.scopes))
             .then(|| name.clone())
+    }
+
+    /// Keeps the names that `namespace` has had from newcomers, though their holders are absent.
+    pub fn reserve(&mut self, namespace: &str, scope: usize) {
+        for name in self.memory.reserved.get(namespace).into_iter().flat_map(|n| n.values()) {
+            self.take(name, &[scope]);
+        }
     }
 
     /// `recalled`, else the first of `wishes` that is free, else the last with a number.
@@ -78,18 +83,29 @@ impl<'a> Allocator<'a> {
         let free = || wishes.iter().find(|wish| self.take(wish, claim.scopes)).cloned();
         let name = recalled.or_else(free).unwrap_or_else(|| self.number(wishes, claim.scopes));
         for key in claim.keys {
-            record.all.names.insert(key.clone(), name.clone());
-        }
-        if wishes.first() != Some(&name) {
-            record.pins.names.extend(claim.keys.iter().map(|key| (key.clone(), name.clone())));
+            record.hold(key.namespace, key.holder, &name);
+            if self.memory.names.contains_key(&key.pin) {
+                record.mark_used(&key.pin);
+            }
+            if wishes.first() != Some(&name) {
+                record.pins.names.insert(key.pin.clone(), name.clone());
+            }
         }
         name
     }
 
     /// The names of `all`, in their order.
-    pub fn name_all(&mut self, all: &[Applicant], record: &mut Record) -> Vec<String> {
-        let claim = |index: usize| Claim { keys: slice::from_ref(&all[index].key), scopes: &[0] };
+    pub fn name_all(
+        &mut self,
+        all: &[Applicant],
+        namespaces: &[Namespace],
+        record: &mut Record,
+    ) -> Vec<String> {
+        let keys: Vec<Vec<Key<'_>>> =
+            all.iter().map(|one| namespaces.iter().map(|n| n.key(&one.key)).collect()).collect();
+        let claim = |index: usize| Claim { keys: &keys[index], scopes: &[0] };
         let mut recalled: Vec<_> = (0..all.len()).map(|index| self.recall(&claim(index))).collect();
+        namespaces.iter().for_each(|namespace| self.reserve(&namespace.name, 0));
         let mut order: Vec<usize> = (0..all.len()).collect();
         order.sort_by_key(|&index| (!all[index].exact, &all[index].key));
         let mut names = vec![String::new(); all.len()];

@@ -1,10 +1,12 @@
 //! Rust names for whatever a server calls things.
 
 mod allocator;
+mod memory;
 mod words;
 
-pub use self::allocator::{Allocator, Applicant, Claim, Memory, Record};
-pub use self::words::{field, item, pascal, singular, type_name, variant};
+pub use self::allocator::{Allocator, Applicant, Claim, Namespace};
+pub use self::memory::{Displacement, Key, Memory, Record, Signature};
+pub use self::words::{field, is_device, item, pascal, singular, type_name, variant};
 use crate::options::Options;
 
 /// What a tool's method and module can't be called: `Client`'s own methods, and its neighbours.

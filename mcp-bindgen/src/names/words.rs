@@ -17,11 +17,14 @@ const KEYWORDS: &[&str] = &[
 /// The name of a function, and of its module and file.
 pub fn item(text: &str) -> String {
     let name = snake(text);
-    let device =
-        |prefix| name.strip_prefix(prefix).is_some_and(|n| n.len() == 1 && n.parse::<u8>().is_ok());
-    let windows_device =
-        matches!(&*name, "con" | "prn" | "aux" | "nul") || device("com") || device("lpt");
-    if windows_device || KEYWORDS.contains(&&*name) { name + "_" } else { name }
+    if is_device(&name) || KEYWORDS.contains(&&*name) { name + "_" } else { name }
+}
+
+/// Whether Windows takes a file with this lower-case stem for a device.
+pub fn is_device(stem: &str) -> bool {
+    let numbered =
+        |prefix| stem.strip_prefix(prefix).is_some_and(|n| n.len() == 1 && n.parse::<u8>().is_ok());
+    matches!(stem, "con" | "prn" | "aux" | "nul") || numbered("com") || numbered("lpt")
 }
 
 /// The name of a field.

@@ -36,16 +36,21 @@ impl ConfigFile {
         let path = tidy(path);
         let source = text::read(&path)
             .map_err(|error| ConfigError(format!("can't read {}: {error}", path.display())))?;
+        Self::parse(&path, &source)
+    }
+
+    /// Reads `source` as if it were the text of the file at `path`.
+    pub fn parse(path: &Path, source: &str) -> Result<Self, ConfigError> {
         let fail = |offset: usize, problem: &dyn fmt::Display| {
-            ConfigError(format!("{}:{}: {problem}", path.display(), text::line_at(&source, offset)))
+            ConfigError(format!("{}:{}: {problem}", path.display(), text::line_at(source, offset)))
         };
 
         let strict = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
-        let parsed = jsonc_parser::parse_to_ast(&source, &CollectOptions::default(), &strict)
+        let parsed = jsonc_parser::parse_to_ast(source, &CollectOptions::default(), &strict)
             .map_err(|e| fail(e.range().start, &format!("{}; correct the JSON there", e.kind())))?;
         let entries = entries(parsed.value).map_err(|(at, problem)| fail(at, &problem))?;
 
-        let project = project_folder(&path);
+        let project = project_folder(path);
         let mut servers = BTreeMap::new();
         for entry in entries {
             let (name, start) = (entry.name.as_str().to_owned(), entry.start());

@@ -77,8 +77,8 @@ fn only_what_changed_is_written_and_what_has_gone_loses_its_file() {
     a.plan(listing(json!([{ "name": "one" }])));
     project.servers(json!({ "a": a.entry(json!({})) }));
     assert_has(
-        project.cli(&["generate"]).ok(),
-        &["Breaking:\n  a.two: the tool is gone\n  b: the server is no longer configured"],
+        project.cli(&["generate", "--prune"]).ok(),
+        &["Breaking:\n", "a.two: the tool is gone", "b: the server is removed"],
     );
     assert_eq!(
         Vec::from_iter(project.tree("mcp-servers/src").into_keys()),
@@ -167,7 +167,7 @@ fn each_way_to_fail_gives_one_clear_error() {
         ("README.md", "", "--offline", &["no lock in mcp-lock; run `cargo mcp-bindgen generate`"]),
         (
             "mcp-lock/s.json",
-            r#"{"version": 2}"#,
+            r#"{"version": 3}"#,
             "--offline",
             &["s.json", "needs a newer mcp-bindgen"],
         ),
@@ -234,6 +234,9 @@ fn the_users_servers_are_bound_where_the_project_has_none_or_names_them() {
     };
     assert_eq!(bound(), ["also.json", "mine.json"]);
     project.servers(json!({ "ours": entry }));
+    assert_eq!(bound(), ["also.json", "mine.json", "ours.json"]);
+    assert_eq!(mock.pids().len(), 5);
+    fs::remove_dir_all(project.path("mcp-lock")).unwrap();
     assert_eq!(bound(), ["ours.json"]);
     project.write("mcp-bindgen.toml", "[servers.mine]");
     assert_eq!(bound(), ["mine.json", "ours.json"]);

@@ -5,6 +5,7 @@ mod drift;
 mod front_ends;
 mod hazards;
 mod limits;
+mod memory;
 mod overrides;
 mod properties;
 mod random;

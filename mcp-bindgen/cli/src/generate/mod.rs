@@ -3,48 +3,52 @@
 mod plan;
 mod report;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use mcp_bindgen::internal::{Lock, features_for, write_if_changed};
 
 use self::plan::Plan;
 use crate::args::Generate;
+use crate::configured::Configured;
 use crate::context::Context;
 use crate::{FAILED, listing, output};
 
 pub async fn generate(context: Context, args: Generate) -> Result<u8> {
-    let mut plan = Plan::default();
-    let mut closing = None;
-    if args.offline {
-        let servers = context.locked_servers()?;
-        context.check_server_tables(&servers)?;
-        servers.iter().for_each(|server| plan.keep(&context, server));
-    } else if args.catalog.is_empty() {
-        let servers = context.configured_servers()?;
-        context.check_server_tables(&servers)?;
-        check_case(&servers)?;
-        let (listings, started) = listing::list(&context, &servers).await;
-        closing = Some(started);
-        for (server, listing) in servers.iter().zip(listings) {
-            plan.update(&context, server, listing);
-        }
-        plan.find_gone(&context, &servers);
-    } else {
-        let servers = args.catalog.iter().map(|path| stem(path)).collect::<Result<Vec<_>>>()?;
-        context.check_server_tables(&[&servers[..], &context.project.locked_servers()].concat())?;
-        check_case(&servers)?;
-        for (server, path) in servers.iter().zip(&args.catalog) {
-            plan.update(&context, server, saved_listing(&context, server, path));
-        }
+    if let Some(path) = &args.report {
+        report::check_path(&context, &args, path)?;
     }
+    let mut closing = None;
+    let (names, listings) = if args.offline {
+        context.check_server_tables(&context.locked_servers()?)?;
+        (Vec::new(), Vec::new())
+    } else if args.catalog.is_empty() {
+        let configured = Configured::read(&context, args.personal)?;
+        if !(args.prune && configured.has_file()) {
+            configured.require_any(&context)?;
+        }
+        let names = configured.names();
+        context.check_server_tables(&names)?;
+        let (mut listings, started) = listing::list(&context, &names).await;
+        closing = Some(started);
+        for lock in listings.iter_mut().flatten() {
+            lock.personal = configured.is_personal(&lock.server);
+        }
+        (names, listings)
+    } else {
+        let names = stems(&args.catalog)?;
+        context.check_server_tables(&names)?;
+        let saved = names.iter().zip(&args.catalog);
+        let listings = saved.map(|(name, path)| saved_listing(&context, name, path)).collect();
+        (names, listings)
+    };
 
-    let written =
-        if plan.servers.is_empty() { Ok(Vec::new()) } else { plan.write(&context, &args) };
+    let mut plan = Plan::default();
+    let written = update_files(&context, &args, &mut plan, &names, listings);
     if let Some(closing) = closing {
         closing.finish().await;
     }
-    plan.servers.iter().flat_map(|server| &server.warnings).for_each(output::warning);
+    plan.warnings().for_each(output::warning);
     plan.failures.iter().for_each(output::error);
     let written = written?;
     if let Some(path) = &args.report {
@@ -58,21 +62,43 @@ pub async fn generate(context: Context, args: Generate) -> Result<u8> {
     Ok(if plan.failures.is_empty() { 0 } else { FAILED })
 }
 
-fn stem(path: &Path) -> Result<String> {
-    let stem = path.file_stem().and_then(|stem| stem.to_str());
-    stem.map(str::to_owned)
-        .with_context(|| format!("{} has no name to call a server by", path.display()))
+/// Reads the locks and writes them and the crate, while no other command can.
+fn update_files(
+    context: &Context,
+    args: &Generate,
+    plan: &mut Plan,
+    names: &[String],
+    listings: Vec<Result<Lock, mcp_bindgen::Error>>,
+) -> Result<Vec<String>> {
+    let _lock = context.lock_files()?;
+    if args.offline {
+        context.locked_servers()?.iter().for_each(|server| plan.keep(context, server));
+    } else {
+        // Again, since a server may have been added and locked while these were being listed.
+        let configured = args.catalog.is_empty().then(|| Configured::read(context, args.personal));
+        plan.keep_others(context, names, configured.transpose()?.as_ref(), args.prune);
+        plan.check_names(context, names)?;
+    }
+    for (name, listing) in names.iter().zip(listings) {
+        plan.update(context, args, name, listing);
+    }
+    plan.servers.sort_by(|a, b| a.name.cmp(&b.name));
+    plan.write(context, args)
 }
 
-/// Their locks would be one file on macOS and Windows.
-fn check_case(servers: &[String]) -> Result<()> {
-    let mut seen = std::collections::HashMap::new();
-    for server in servers {
-        if let Some(other) = seen.insert(server.to_lowercase(), server) {
-            bail!("the servers {other:?} and {server:?} would share a lock; rename one");
+/// The servers that saved listings stand for.
+fn stems(paths: &[PathBuf]) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for path in paths {
+        let stem = path.file_stem().and_then(|stem| stem.to_str()).map(str::to_owned);
+        let name =
+            stem.with_context(|| format!("{} has no name to call a server by", path.display()))?;
+        if names.contains(&name) {
+            bail!("two listings stand for the server {name:?}; rename {}", path.display());
         }
+        names.push(name);
     }
-    Ok(())
+    Ok(names)
 }
 
 /// A listing doesn't say how its server is reached, but the config may.

@@ -1,12 +1,14 @@
 //! All that a run will write, worked out before any of it is.
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use mcp_bindgen::internal::{
-    Difference, Lock, Package, Server, relative_path, server_module, write_if_changed,
+    Difference, Lock, Package, Server, Verified, relative_path, server_module,
 };
+use mcp_bindgen_schema::drift::Severity;
 
 use crate::args::Generate;
 use crate::changes::Changes;
+use crate::configured::{Absence, Configured};
 use crate::context::Context;
 use crate::runtime_copy;
 
@@ -15,11 +17,13 @@ pub struct Plan {
     pub servers: Vec<Server>,
     pub changes: Changes,
     pub failures: Vec<String>,
+    /// What to do about the locks whose servers weren't listed.
+    notes: Vec<String>,
     /// The locks of the servers that were listed just now.
-    fresh: Vec<Lock>,
+    fresh: Vec<Verified>,
     /// The modules of servers that failed and have no usable lock.
     spared: Vec<String>,
-    /// Locked servers that the config no longer has.
+    /// The servers whose locks are to be removed.
     gone: Vec<String>,
 }
 
@@ -28,15 +32,20 @@ impl Plan {
     pub fn update(
         &mut self,
         context: &Context,
+        args: &Generate,
         name: &str,
         listing: Result<Lock, mcp_bindgen::Error>,
     ) {
+        let project = &context.project;
         let relocked = listing.and_then(|mut lock| {
-            let bound = context.project.relock(&mut lock, context.project.lock(name)?.as_ref())?;
-            Ok((lock, bound))
+            let (server, before) = project.relock(&mut lock, project.lock(name)?.as_ref())?;
+            if !args.accept_arguments {
+                server.check_parameters()?;
+            }
+            Ok((project.lock_file(&lock)?, server, before))
         });
         match relocked {
-            Ok((lock, (server, before))) => {
+            Ok((lock, server, before)) => {
                 before.inspect(|before| self.changes.add(before, &server));
                 self.servers.push(server);
                 self.fresh.push(lock);
@@ -53,28 +62,62 @@ impl Plan {
     /// Binds a server from its lock, or else leaves its files alone.
     pub fn keep(&mut self, context: &Context, name: &str) {
         let project = &context.project;
-        match project.required_lock(name).and_then(|lock| project.bind(&lock)) {
+        let bound = project.required_lock(name).and_then(|lock| project.bind(&lock));
+        match bound.and_then(|server| server.check_parameters().map(|()| server)) {
             Ok(server) => self.servers.push(server),
             Err(error) => {
                 self.failures.push(error.to_string());
-                let module = server_module(name, &project.options);
-                if context.out.join("src").join(&module).join("mod.rs").exists() {
-                    self.spared.push(module);
+                self.spared.extend(module_on_disk(context, name));
+            }
+        }
+    }
+
+    /// Keeps each locked server but those in `listed`, or removes it if `prune` allows that.
+    /// A run that doesn't go by the config adds none of them to the crate.
+    pub fn keep_others(
+        &mut self,
+        context: &Context,
+        listed: &[String],
+        configured: Option<&Configured>,
+        prune: bool,
+    ) {
+        for name in context.project.locked_servers().into_iter().filter(|n| !listed.contains(n)) {
+            let is_lock = context.project.lock(&name).is_ok();
+            // A file there that neither is a lock nor was one is someone else's.
+            if !(is_lock && configured.is_some()) && module_on_disk(context, &name).is_none() {
+                continue;
+            }
+            match configured.and_then(|configured| configured.absence(&name)) {
+                Some(Absence::Removed) if prune && is_lock => {
+                    self.changes.add_general(&name, Severity::Breaking, "the server is removed");
+                    self.gone.push(name);
+                }
+                absence => {
+                    self.notes.extend(absence.map(|absence| format!("{name}: {absence}")));
+                    self.keep(context, &name);
                 }
             }
         }
     }
 
-    pub fn find_gone(&mut self, context: &Context, configured: &[String]) {
-        self.gone = context.project.locked_servers();
-        // A file there that isn't a lock is someone else's.
-        self.gone
-            .retain(|server| !configured.contains(server) && context.project.lock(server).is_ok());
-        self.gone.iter().for_each(|server| self.changes.add_gone(server));
+    /// Fails if one of `listed` has no lock yet, and a name that can't have one.
+    pub fn check_names(&self, context: &Context, listed: &[String]) -> Result<()> {
+        let locked = context.project.locked_servers();
+        let kept = locked.iter().filter(|name| !self.gone.contains(name));
+        let all: Vec<String> = kept.chain(listed).cloned().collect();
+        let mut new = listed.iter().filter(|name| !locked.contains(name));
+        Ok(new.try_for_each(|name| context.project.check_new_server(name, &all))?)
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &String> {
+        self.servers.iter().flat_map(|server| &server.warnings).chain(&self.notes)
     }
 
     /// Returns what to tell the user.
     pub fn write(&self, context: &Context, args: &Generate) -> Result<Vec<String>> {
+        if self.servers.is_empty() && self.gone.is_empty() {
+            return Ok(Vec::new());
+        }
         let (out, name) = (&context.out, Package::name(&context.out));
         let mut package = None;
         if !args.lock_only {
@@ -87,14 +130,15 @@ impl Plan {
         let mut locked = !self.gone.is_empty();
         // First, in case a server's new name differs from its old one only in case.
         for server in &self.gone {
-            std::fs::remove_file(context.project.lock_path(server))?;
+            let path = context.project.lock_path(server);
+            std::fs::remove_file(&path)
+                .with_context(|| format!("can't remove {}", path.display()))?;
         }
         for lock in &self.fresh {
-            locked |= write_if_changed(&context.project.lock_path(&lock.server), &lock.render())?;
+            locked |= lock.write()?;
         }
-        let mut wrote = Vec::from_iter(
-            locked.then(|| context.show(&context.project.root.join("mcp-lock")) + "/"),
-        );
+        let mut wrote =
+            Vec::from_iter(locked.then(|| context.show(&context.project.lock_folder()) + "/"));
         if let Some((differences, files)) = &package {
             files.apply(out, differences)?;
             wrote.extend(
@@ -121,6 +165,11 @@ impl Plan {
         }
         Ok(lines)
     }
+}
+
+fn module_on_disk(context: &Context, server: &str) -> Option<String> {
+    let module = server_module(server, &context.project.options);
+    context.out.join("src").join(&module).join("mod.rs").exists().then_some(module)
 }
 
 fn is_a_dependency(context: &Context, name: &str) -> bool {

@@ -1,10 +1,27 @@
 //! What `generate` tells people and programs that it bound.
 
-use mcp_bindgen::internal::{Role, Server, type_paths};
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use mcp_bindgen::internal::{Role, Server, relative_path, type_paths};
 use serde_json::{Value, json};
 
 use super::Plan;
+use crate::args::Generate;
+use crate::context::Context;
 use crate::output;
+
+/// Fails if a report at `path` would replace a file that is read, or pass for one.
+pub fn check_path(context: &Context, args: &Generate, path: &Path) -> Result<()> {
+    let project = &context.project;
+    let crate_files = ["src", "Cargo.toml", "AGENTS.md"].map(|name| context.out.join(name));
+    let own = [project.lock_folder(), project.config_file(), context.config_file.clone()];
+    let taken = [&own[..], &crate_files, &project.sources(&[]), &args.catalog].concat();
+    if taken.iter().any(|place| !Path::new(&relative_path(place, path)).starts_with("..")) {
+        bail!("mcp-bindgen reads {}; choose another place for the report", path.display());
+    }
+    Ok(())
+}
 
 pub fn summary(plan: &Plan) -> String {
     let width = plan.servers.iter().map(|server| server.name.chars().count()).max().unwrap_or(0);
@@ -39,7 +56,7 @@ pub fn json(plan: &Plan) -> Value {
             })
         })
     });
-    let warnings: Vec<&String> = plan.servers.iter().flat_map(|server| &server.warnings).collect();
+    let warnings: Vec<&String> = plan.warnings().collect();
     let (tools, changes) = (tools.collect::<Value>(), plan.changes.to_json());
     json!({ "tools": tools, "warnings": warnings, "changes": changes, "errors": plan.failures })
 }

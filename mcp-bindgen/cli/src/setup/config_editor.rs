@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
-use mcp_bindgen::internal::write_if_changed;
+use mcp_bindgen::internal::Verified;
 use mcp_bindgen_runtime::config::ConfigFile;
 use mcp_bindgen_schema::text;
 use serde_json::Value;
@@ -17,13 +17,16 @@ pub struct ConfigEditor {
     path: PathBuf,
     root: CstRootNode,
     servers: CstObject,
+    /// The servers that the file must still have when it is saved, and those that it gains.
+    kept: Vec<String>,
+    added: Vec<String>,
 }
 
 impl ConfigEditor {
     pub fn open(path: &Path) -> Result<Self> {
+        let mut kept = Vec::new();
         let source = if path.exists() {
-            // For its errors, which give the line and the remedy.
-            ConfigFile::read(path)?;
+            kept.extend(ConfigFile::read(path)?.names().map(str::to_owned));
             text::read(path)?
         } else {
             "{\n}\n".to_owned()
@@ -36,7 +39,7 @@ impl ConfigEditor {
             .unwrap_or_else(|| {
                 if is_bare_map { top.clone() } else { top.object_value_or_set("mcpServers") }
             });
-        Ok(Self { path: path.to_owned(), root, servers })
+        Ok(Self { path: path.to_owned(), root, servers, kept, added: Vec::new() })
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -45,6 +48,7 @@ impl ConfigEditor {
 
     pub fn add(&mut self, name: &str, entry: &Value) {
         self.servers.append(name, input(entry));
+        self.added.push(name.to_owned());
     }
 
     pub fn text(&self) -> String {
@@ -52,7 +56,17 @@ impl ConfigEditor {
     }
 
     pub fn save(&self) -> Result<bool> {
-        Ok(write_if_changed(&self.path, &self.text())?)
+        Ok(Verified::new(self.path.clone(), self.text(), |text| self.read_back(text))?.write()?)
+    }
+
+    fn read_back(&self, text: &str) -> Result<(), String> {
+        let file = ConfigFile::parse(&self.path, text).map_err(|error| error.to_string())?;
+        let mut expected = self.kept.iter().chain(&self.added);
+        if let Some(lost) = expected.find(|name| file.server(name).is_none()) {
+            return Err(format!("the server {lost:?} would be hidden; choose another name"));
+        }
+        let refused = self.added.iter().find_map(|name| file.server(name)?.err());
+        refused.map_or(Ok(()), |error| Err(error.to_string()))
     }
 }
 

@@ -1,53 +1,57 @@
 //! Names every callable, and then its types and their members.
 
 mod members;
+mod parameters;
 mod types;
-
-use std::collections::{BTreeMap, HashSet};
 
 use mcp_bindgen_schema::Definition;
 
-use self::members::{name_members, order_parameters};
-use self::types::{name_types, type_keys};
+use self::members::name_members;
+pub use self::parameters::Disputed;
+use self::parameters::order_parameters;
+use self::types::name_types;
 use super::hoist::Place;
 use super::{Role, Server};
 use crate::lock::Lock;
-use crate::names::{self, Allocator, Applicant, Record};
+use crate::names::{self, Allocator, Applicant, Memory, Namespace, Record};
 use crate::options::ServerOptions;
 
-pub fn name_all(server: &mut Server, places: &[Place], lock: &Lock, own: &ServerOptions) {
+/// The namespace of a server's methods and their modules.
+const METHODS: &str = "methods";
+
+pub fn name_all(
+    server: &mut Server,
+    places: &[Place],
+    disputed: &Disputed,
+    lock: &Lock,
+    own: &ServerOptions,
+) {
     let mut record = Record::default();
     methods(lock, own, &mut record);
     for callable in &mut server.callables {
-        callable.module =
-            record.all.names[&callable_key(callable.role, &callable.definition)].clone();
+        let key = callable_key(callable.role, &callable.definition);
+        callable.module = record.all.reserved[METHODS][&key].clone();
     }
-    let keys = type_keys(server, places);
-    name_types(server, places, &keys, &lock.pins, &mut record);
+    let keys = name_types(server, places, &lock.pins, &mut record);
     for (def, keys) in server.types.iter_mut().zip(&keys).filter(|(def, _)| !def.users.is_empty()) {
-        let key = if def.is_shared() { format!("types/{}", def.name) } else { keys[0].clone() };
-        name_members(def, &key, &lock.pins, &mut record);
-        order_parameters(def, keys, &lock.pins, &mut record);
+        let by_name = def.is_shared().then(|| format!("types/{}", def.name));
+        let by_name = by_name.filter(|key| pins_members_of(&lock.pins, key));
+        name_members(
+            def,
+            &Vec::from_iter(keys.iter().cloned().chain(by_name)),
+            &lock.pins,
+            &mut record,
+        );
     }
-    keep_pins_of_unbound_tools(server, lock, &mut record);
+    order_parameters(server, &keys, disputed, &lock.pins, &mut record);
+    record.retire(&lock.pins);
     server.names = record;
 }
 
-/// Another front end may bind them, or the filter may change back.
-fn keep_pins_of_unbound_tools(server: &Server, lock: &Lock, record: &mut Record) {
-    let bound: HashSet<&str> = server.tools().map(|tool| tool.definition.name()).collect();
-    for tool in lock.catalog.tools.iter().filter(|tool| !bound.contains(tool.name())) {
-        let prefix = callable_key(Role::Tool, tool) + ": ";
-        for memory in [&mut record.all, &mut record.pins] {
-            memory.names.extend(starting_with(&lock.pins.names, &prefix));
-            memory.orders.extend(starting_with(&lock.pins.orders, &prefix));
-        }
-    }
-}
-
-fn starting_with<T: Clone>(map: &BTreeMap<String, T>, prefix: &str) -> Vec<(String, T)> {
-    let entries = map.range(prefix.to_owned()..).take_while(|(key, _)| key.starts_with(prefix));
-    entries.map(|(key, value)| (key.clone(), value.clone())).collect()
+/// Version 1 of the lock pinned a shared type's members under the type's name.
+fn pins_members_of(memory: &Memory, key: &str) -> bool {
+    let prefix = format!("{key} ");
+    memory.names.range(prefix.clone()..).next().is_some_and(|(pin, _)| pin.starts_with(&prefix))
 }
 
 fn callable_key(role: Role, definition: &Definition) -> String {
@@ -79,7 +83,7 @@ pub fn methods<'a>(
             let rename = own.tools.get(definition.name()).and_then(|tool| tool.rename.as_ref());
             match rename.map(toml::Spanned::get_ref) {
                 Some(name) if role == Role::Tool && allocator.take(name, &[0]) => {
-                    record.all.names.insert(key, name.clone());
+                    record.hold(METHODS, &key, name);
                 }
                 _ => {
                     let plain = names::item(definition.name());
@@ -96,12 +100,13 @@ pub fn methods<'a>(
             }
         }
     }
-    allocator.name_all(&applicants, record);
+    let namespace = Namespace { name: METHODS.into(), prefix: String::new() };
+    allocator.name_all(&applicants, &[namespace], record);
     let all = lists
         .into_iter()
         .flat_map(|(role, definitions, _)| definitions.iter().map(move |d| (role, d)));
     all.map(|(role, definition)| {
-        (definition, record.all.names[&callable_key(role, definition)].clone())
+        (definition, record.all.reserved[METHODS][&callable_key(role, definition)].clone())
     })
     .collect()
 }

@@ -5,30 +5,31 @@ use std::collections::HashSet;
 use super::callable_key;
 use crate::model::hoist::{Owner, Place};
 use crate::model::{Body, Server, TypeDef};
-use crate::names::{self, Allocator, Claim, Memory, Record};
+use crate::names::{self, Allocator, Claim, Key, Memory, Record};
 
 /// The namespaces of a server's module and of `types.rs`. Those of the callables' files follow.
 const INDEX: usize = 0;
 const SHARED: usize = 1;
 const FILES: usize = 2;
 
-/// For each type, its position in each callable that uses it.
-pub fn type_keys(server: &Server, places: &[Place]) -> Vec<Vec<String>> {
-    let users: Vec<String> =
-        server.callables.iter().map(|c| callable_key(c.role, &c.definition)).collect();
+/// What the lock calls the first two.
+const MODULES: [(&str, usize); 2] = [("exported types", INDEX), ("shared types", SHARED)];
+
+/// For each type, the callables that use it, each with a path that no other type has there.
+fn positions(server: &Server, places: &[Place]) -> Vec<Vec<(usize, String)>> {
     let mut seen = HashSet::new();
-    let mut key = |user: usize, path: &str| {
-        let mut key = format!("{}: {path}", users[user]);
-        while !seen.insert(key.clone()) {
-            key.push('\'');
+    let mut unique = |user: usize, path: &String| {
+        let mut position = (user, path.clone());
+        while !seen.insert(position.clone()) {
+            position.1.push('\'');
         }
-        key
+        position
     };
-    let mut keys_of = |def: &TypeDef, paths: &[String]| {
+    let mut of = |def: &TypeDef, paths: &[String]| {
         let pairs = def.users.iter().flat_map(|&user| paths.iter().map(move |path| (user, path)));
-        pairs.map(|(user, path)| key(user, path)).collect()
+        pairs.map(|(user, path)| unique(user, path)).collect()
     };
-    server.types.iter().zip(all_paths(places)).map(|(def, paths)| keys_of(def, &paths)).collect()
+    server.types.iter().zip(all_paths(places)).map(|(def, paths)| of(def, &paths)).collect()
 }
 
 /// Every position of each type: where it was found, where it is repeated, and the same below
@@ -53,13 +54,20 @@ fn all_paths(places: &[Place]) -> Vec<Vec<String>> {
     all
 }
 
+/// Returns the keys by which the lock knows each type.
 pub fn name_types(
     server: &mut Server,
     places: &[Place],
-    keys: &[Vec<String>],
     memory: &Memory,
     record: &mut Record,
-) {
+) -> Vec<Vec<String>> {
+    let users: Vec<String> =
+        server.callables.iter().map(|c| callable_key(c.role, &c.definition)).collect();
+    let positions = positions(server, places);
+    let keys: Vec<Vec<Key<'_>>> = (positions.iter())
+        .map(|own| own.iter().map(|(user, path)| key(&users[*user], path)).collect())
+        .collect();
+
     let mut scopes = Vec::new();
     for (def, place) in server.types.iter_mut().zip(places) {
         def.exported = !def.is_shared()
@@ -76,6 +84,10 @@ pub fn name_types(
     let claim = |id: usize| Claim { keys: &keys[id], scopes: &scopes[id] };
     let mut allocator = Allocator::new(memory, names::RESERVED_FOR_TYPES);
     let mut recalled: Vec<_> = (0..places.len()).map(|id| allocator.recall(&claim(id))).collect();
+    let files = users.iter().map(String::as_str).zip(FILES..);
+    for (namespace, scope) in MODULES.into_iter().chain(files) {
+        allocator.reserve(namespace, scope);
+    }
 
     // Names are built from those of owners and parents, so these go first.
     let mut order: Vec<usize> = (0..places.len()).filter(|&id| !keys[id].is_empty()).collect();
@@ -88,8 +100,17 @@ pub fn name_types(
     for id in order {
         let wishes: Vec<String> =
             wishes(server, places, id).iter().map(|wish| capped(wish)).collect();
-        server.types[id].name = allocator.choose(&claim(id), recalled[id].take(), &wishes, record);
+        let name = allocator.choose(&claim(id), recalled[id].take(), &wishes, record);
+        for (namespace, _) in MODULES.iter().filter(|(_, scope)| scopes[id].contains(scope)) {
+            record.hold(namespace, &keys[id][0].pin, &name);
+        }
+        server.types[id].name = name;
     }
+    keys.into_iter().map(|own| own.into_iter().map(|key| key.pin).collect()).collect()
+}
+
+fn key<'a>(user: &'a str, path: &'a str) -> Key<'a> {
+    Key { namespace: user, holder: path, pin: format!("{user}: {path}") }
 }
 
 fn wishes(server: &Server, places: &[Place], id: usize) -> Vec<String> {
