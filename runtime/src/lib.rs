@@ -41,7 +41,7 @@ pub use serde_json::{self, Value, json};
 
 pub use self::bindings::UnknownValue;
 #[doc(hidden)]
-pub use self::bindings::{de, look_up, prelude, require_version, union::Branches};
+pub use self::bindings::{de, look_up, prelude, require_version, union};
 #[cfg(feature = "blocking")]
 pub use self::blocking::Blocking;
 pub use self::call::{Approval, Progress};

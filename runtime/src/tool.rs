@@ -46,8 +46,7 @@ pub(crate) enum Packaging {
 impl Spec {
     /// A tool that may do anything.
     pub const fn new(name: &'static str) -> Self {
-        let hints = Hints { read_only: false, idempotent: false, destructive: false };
-        let packaging = Packaging::Bare;
+        let (hints, packaging) = (Hints::UNKNOWN, Packaging::Bare);
         Self { name, hints, packaging, learned: false, legacy_task: false, headers: &[] }
     }
 
@@ -59,7 +58,7 @@ impl Spec {
     /// It changes nothing.
     pub const fn read_only(mut self) -> Self {
         self.hints.read_only = true;
-        self
+        self.non_destructive()
     }
 
     /// Repeating a call has no further effect.
@@ -68,7 +67,13 @@ impl Spec {
         self
     }
 
-    /// It may delete or overwrite.
+    /// It only adds: it deletes and overwrites nothing.
+    pub const fn non_destructive(mut self) -> Self {
+        self.hints.destructive = false;
+        self
+    }
+
+    /// It may delete or overwrite, as any tool may that doesn't say otherwise.
     pub const fn destructive(mut self) -> Self {
         self.hints.destructive = true;
         self

@@ -143,8 +143,13 @@ impl Definition {
         Hints {
             read_only,
             idempotent: says("idempotentHint"),
-            destructive: says("destructiveHint") && !read_only,
+            destructive: !read_only && self.0["annotations"]["destructiveHint"] != false,
         }
+    }
+
+    /// Whether a tool is destructive by its own word, and not only for want of a hint.
+    pub fn says_destructive(&self) -> bool {
+        self.hints().destructive && self.0["annotations"]["destructiveHint"] == true
     }
 
     /// Whether a tool runs only as the experimental kind of task of protocol 2025-11-25.
@@ -159,12 +164,23 @@ impl Definition {
 }
 
 /// A tool's annotations. They are the server's own claims.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Hints {
     /// It changes nothing.
     pub read_only: bool,
     /// Repeating a call has no further effect.
     pub idempotent: bool,
-    /// It may delete or overwrite.
+    /// It may delete or overwrite. True unless it is read-only or says otherwise.
     pub destructive: bool,
+}
+
+impl Hints {
+    /// What MCP assumes of a tool that has no annotations.
+    pub const UNKNOWN: Self = Self { read_only: false, idempotent: false, destructive: true };
+}
+
+impl Default for Hints {
+    fn default() -> Self {
+        Self::UNKNOWN
+    }
 }

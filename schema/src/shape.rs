@@ -159,13 +159,20 @@ impl Object {
     pub fn requires(&self, name: &str) -> bool {
         self.required.iter().any(|required| required == name)
     }
+
+    /// The fields that must be present, for asking about many.
+    pub fn required_set(&self) -> BTreeSet<&str> {
+        self.required.iter().map(String::as_str).collect()
+    }
 }
 
 /// What an [`Object`] says of keys that it doesn't list.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub enum Rest {
-    /// It forbids them, or doesn't mention them.
+    /// It doesn't mention them.
     #[default]
+    Unmentioned,
+    /// It forbids them.
     Closed,
     /// It invites them, with values of this shape.
     Open(Box<Shape>),
@@ -175,7 +182,7 @@ impl Rest {
     /// The shape of the invited values.
     pub fn shape(&self) -> Option<&Shape> {
         match self {
-            Self::Closed => None,
+            Self::Unmentioned | Self::Closed => None,
             Self::Open(shape) => Some(shape),
         }
     }

@@ -84,7 +84,7 @@ fn facts(callable: &Callable) -> Vec<String> {
     let hints = definition.hints();
     let all = [
         (hints.read_only, "Read-only."),
-        (hints.destructive, "**Destructive.**"),
+        (definition.says_destructive(), "**Destructive.**"),
         (hints.idempotent && !hints.read_only, "Idempotent."),
         (
             callable.learned,
@@ -115,7 +115,7 @@ fn declaration(server: &Server, tool: &Callable) -> String {
     let flags = [
         (hints.read_only, "read_only"),
         (hints.idempotent && !hints.read_only, "idempotent"),
-        (hints.destructive, "destructive"),
+        (!hints.destructive && !hints.read_only, "non_destructive"),
         (tool.wrapped, "wrapped"),
         (tool.quoted, "quoted"),
         (tool.learned, "learned"),

@@ -1,12 +1,14 @@
 //! String enums, constants and unions, each as the input of a macro that adds its traits.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
-use serde_json::Value;
 
+use super::patterns;
 use super::print::{self, doc, ident};
 use super::types::{allow_if_complex, derive, is_readable, type_text};
-use crate::model::{Branch, Guard, Server, TypeDef, UNRECOGNIZED, Variant};
+use crate::model::{Branch, Server, TypeDef, UNRECOGNIZED, Variant};
 
 /// What the macros for strings derive, as far as the type allows.
 const STRING_TRAITS: &[&str] = &["Debug", "Clone", "Copy", "PartialEq", "Eq", "Hash"];
@@ -45,21 +47,20 @@ pub fn union(server: &Server, def: &TypeDef, docs: TokenStream, branches: &[Bran
     let open = def.is_output.then(|| quote!(#[non_exhaustive]));
     let head = print::item(quote!(#docs #derives #open #complex pub enum #name {}));
 
-    // Not by prettyplease, which would break a variant's type to fit its guard on the line.
     let mut variants = String::new();
+    let mut converted = HashSet::new();
     for branch in branches {
         variants += &print::doc_lines(&branch.docs);
+        // Branches that differ only in constants have one type, which can convert only one way.
+        if !converted.insert(&branch.ty) {
+            variants += "#[from(skip)]\n";
+        }
         let variant = format!("{}({})", branch.name, type_text(server, &branch.ty));
-        variants += &match branch.guard.as_ref().filter(|_| readable).map(guard) {
-            Some(guard) if variant.len() + guard.len() > 88 => {
-                format!("{variant} =\n    {guard},\n")
-            }
-            Some(guard) => format!("{variant} = {guard},\n"),
-            None => format!("{variant},\n"),
-        };
+        variants += &if readable { with_patterns(server, variant, branch) } else { variant };
+        variants += ",\n";
     }
     if def.is_output {
-        variants += &format!("{UNRECOGNIZED}(Value) = otherwise(),\n");
+        variants += &format!("_ => {UNRECOGNIZED}(Value),\n");
     }
     print::in_macro(
         "union",
@@ -67,19 +68,12 @@ pub fn union(server: &Server, def: &TypeDef, docs: TokenStream, branches: &[Bran
     )
 }
 
-fn guard(guard: &Guard) -> String {
-    let text = |text: &String| Literal::string(text).to_string();
-    let literal = |value: &Value| match value {
-        Value::String(value) => text(value),
-        Value::Number(number) => format!("{number}_i64"),
-        flag => flag.to_string(),
-    };
-    let (call, items): (_, Vec<String>) = match guard {
-        Guard::Tagged(key, values) => {
-            (format!("tagged({}, ", text(key)), values.iter().map(literal).collect())
-        }
-        Guard::Having(keys) => ("having(".into(), keys.iter().map(text).collect()),
-        Guard::Among(values) => ("among(".into(), values.iter().map(text).collect()),
-    };
-    print::list(&format!("{call}&["), &items, "])").trim_end().replace('\n', "\n    ")
+/// `variant`, and what tells the decoder that a value is for it.
+fn with_patterns(server: &Server, mut variant: String, branch: &Branch) -> String {
+    if let Some(tags) = &branch.tags {
+        variant = patterns::after(server, &format!("{variant} = "), tags);
+    }
+    let whole = patterns::text(server, &branch.pattern);
+    let is_implied = branch.tags.is_none() && whole == type_text(server, &branch.ty);
+    if branch.is_described && !is_implied { format!("{variant} if {whole}") } else { variant }
 }

@@ -6,6 +6,7 @@ mod guide;
 mod index;
 mod methods;
 mod package;
+mod patterns;
 mod print;
 mod structs;
 mod types;

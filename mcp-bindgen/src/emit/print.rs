@@ -7,6 +7,9 @@ use crate::docs::Docs;
 
 pub const PRELUDE: &str = "use mcp_bindgen_runtime::prelude::*;\n";
 
+/// How long a line may be before it is indented.
+pub const WIDTH: usize = 92;
+
 pub fn ident(name: &str) -> Ident {
     match name.strip_prefix("r#") {
         Some(keyword) => Ident::new_raw(keyword, Span::call_site()),
@@ -43,20 +46,21 @@ pub fn indent(text: &str) -> String {
 
 /// `open`, the items and `close` on one line if they fit, else as rustfmt fills a list.
 pub fn list<T: AsRef<str>>(open: &str, items: &[T], close: &str) -> String {
-    const WIDTH: usize = 92;
     let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
     let one_line = format!("{open}{}{close}\n", items.join(", "));
-    if one_line.len() <= WIDTH {
-        return one_line;
-    }
+    if one_line.len() <= WIDTH { one_line } else { filled(open, &items, close) + "\n" }
+}
+
+/// `open`, the items on as few lines of their own as hold them, and `close`.
+pub fn filled<T: AsRef<str>>(open: &str, items: &[T], close: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
-    for item in items {
+    for item in items.iter().map(AsRef::as_ref) {
         match lines.last_mut().filter(|line| line.len() + item.len() < WIDTH - 6) {
             Some(line) => line.extend([" ", item, ","]),
             None => lines.push(format!("{item},")),
         }
     }
-    format!("{open}\n{}{close}\n", indent(&lines.join("\n")))
+    format!("{open}\n{}{close}", indent(&lines.join("\n")))
 }
 
 /// `pub use from::{…};`

@@ -1,17 +1,18 @@
-//! Tells the branches of a union apart: for a reader by name, and for the decoder by a guard.
+//! Names the branches of a union after what tells them apart.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use mcp_bindgen_schema::shape::{Document, Kind, Object, Origin, Shape};
 use serde_json::Value;
 
-use super::Guard;
 use crate::names;
+
+/// Branches with one key are told apart by primes, and after this many by a number.
+const MAX_PRIMES: usize = 64;
 
 pub struct Label {
     pub key: String,
     pub name: String,
-    pub guard: Option<Guard>,
 }
 
 /// What the object branches of one union have in common.
@@ -31,16 +32,19 @@ pub fn label<'a>(document: &'a Document, shapes: &'a [Shape]) -> Vec<(&'a Shape,
     let mut labelled: Vec<_> =
         shapes.iter().map(|shape| (shape, census.label(document, shape))).collect();
     if let Some(free) = labelled.iter().position(|(shape, _)| shape.kind == Kind::String)
-        && let Some(listed) =
-            labelled.iter().rposition(|(_, label)| matches!(label.guard, Some(Guard::Among(_))))
+        && let Some(listed) = labelled
+            .iter()
+            .rposition(|(shape, _)| matches!(document.resolve(&shape.kind), Kind::Enum(_)))
         && free < listed
     {
         labelled[free..=listed].rotate_left(1);
     }
-    let mut keys = BTreeSet::new();
+    let mut uses = HashMap::<String, usize>::new();
     for (_, label) in &mut labelled {
-        while !keys.insert(label.key.clone()) {
-            label.key.push('\'');
+        let earlier = *uses.entry(label.key.clone()).and_modify(|n| *n += 1).or_default();
+        label.key += &"'".repeat(earlier.min(MAX_PRIMES));
+        if earlier > MAX_PRIMES {
+            label.key += &format!("{earlier:06}");
         }
     }
     labelled
@@ -58,9 +62,11 @@ impl<'a> Census<'a> {
                 }
             };
             census.objects += 1;
+            let required = object.required_set();
             for (name, field) in &object.fields {
                 *census.fields.entry(name).or_default() += 1;
-                *census.required.entry(name).or_default() += usize::from(object.requires(name));
+                *census.required.entry(name).or_default() +=
+                    usize::from(required.contains(name.as_str()));
                 if let Some(values) = document.literals(field) {
                     let (branches, counts) = census.tags.entry(name).or_default();
                     *branches += 1;
@@ -74,23 +80,16 @@ impl<'a> Census<'a> {
     fn label(&self, document: &Document, shape: &Shape) -> Label {
         let kind = document.resolve(&shape.kind);
         let given = given_name(document, shape);
-        let (tag, guard) = match kind {
-            Kind::Object(object) => match self.tag(document, object) {
-                Some((field, values)) => {
-                    (tag_name(&field, &values), Some(Guard::Tagged(field, values)))
-                }
-                None => (None, Some(Guard::Having(object.required.clone()))),
-            },
-            Kind::Enum(choices) => {
-                (None, Some(Guard::Among(choices.iter().map(|c| c.value.clone()).collect())))
-            }
-            _ => (None, None),
+        let tag = match kind {
+            Kind::Object(object) => self.tag(document, object),
+            _ => None,
         };
+        let tag = tag.and_then(|(field, values)| tag_name(&field, &values));
         let (key, name) = match (tag.or(given), kind) {
             (Some(name), _) => (name.clone(), name),
             (None, Kind::Object(object)) => {
-                let required: BTreeSet<&str> = object.required.iter().map(String::as_str).collect();
-                (format!("{{{}}}", Vec::from_iter(required).join(",")), self.name_by_fields(object))
+                let required = Vec::from_iter(object.required_set());
+                (format!("{{{}}}", required.join(",")), self.name_by_fields(object))
             }
             (None, Kind::List(item)) => {
                 let of = given_name(document, item)
@@ -99,7 +98,7 @@ impl<'a> Census<'a> {
             }
             (None, other) => (word(other).into(), word(other).into()),
         };
-        Label { key, name, guard }
+        Label { key, name }
     }
 
     /// The field whose literal values the fewest other branches share, if that is not all of them.

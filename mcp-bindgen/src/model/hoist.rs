@@ -6,7 +6,7 @@ use mcp_bindgen_schema::shape::{Document, Kind, Notes, Object, Origin, Shape};
 
 use super::callables::Subject;
 use super::fingerprint::Fingerprints;
-use super::{Body, Branch, Field, Presence, Ty, TypeDef, TypeId, Variant, branches};
+use super::{Body, Branch, Field, Pattern, Presence, Ty, TypeDef, TypeId, Variant, branches, tags};
 use crate::docs::{self, Docs};
 use crate::names;
 
@@ -241,13 +241,22 @@ impl<'h, 'a> Hoister<'h, 'a> {
                 )
             }
         };
+        self.all.drafts[id].def.pattern = match (kind, &body) {
+            (Kind::Object(object), Body::Struct(fields)) => {
+                let wires = fields.iter().map(|field| &field.wire);
+                Pattern::of_object(self.document, object, wires, &members)
+            }
+            (_, Body::Newtype(_)) => Pattern::of_kind(self.document, kind, &members[0]),
+            _ => Pattern::Any,
+        };
         self.all.drafts[id].def.body = body;
         self.all.drafts[id].members = members;
     }
 
     fn fields(&mut self, object: &'a Object, place: &Place) -> (Body, Vec<Shape>) {
         let required = object.required.iter().filter_map(|name| object.fields.get_key_value(name));
-        let optional = object.fields.iter().filter(|(name, _)| !object.requires(name));
+        let needed = object.required_set();
+        let optional = object.fields.iter().filter(|(name, _)| !needed.contains(name.as_str()));
         let all = required
             .map(|f| (f, Presence::Required))
             .chain(optional.map(|f| (f, Presence::Optional)));
@@ -304,20 +313,23 @@ impl<'h, 'a> Hoister<'h, 'a> {
             &place.word
         };
         let (mut all, mut members) = (Vec::new(), Vec::new());
-        for (shape, label) in branches::label(self.document, shapes) {
+        let labelled = branches::label(self.document, shapes);
+        let tags = tags::find(self.document, &Vec::from_iter(labelled.iter().map(|it| it.0)));
+        for ((shape, label), tags) in labelled.into_iter().zip(tags) {
             let path = format!("{}|{}|", place.path, label.key);
-            members.push(self.shape(
-                shape,
-                Place { word: format!("{own_word}{}", label.name), path, ..place.clone() },
-            ));
+            let word = format!("{own_word}{}", label.name);
+            let hoisted = self.shape(shape, Place { word, path, ..place.clone() });
             let docs = Docs::from_notes(&label.name, &shape.notes);
             all.push(Branch {
                 key: label.key,
                 name: label.name,
                 docs,
                 ty: Ty::Value,
-                guard: label.guard,
+                pattern: Pattern::of(self.document, shape, &hoisted),
+                tags,
+                is_described: false,
             });
+            members.push(hoisted);
         }
         (Body::Union(all), members)
     }

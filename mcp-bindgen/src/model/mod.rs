@@ -6,7 +6,9 @@ mod fingerprint;
 mod hoist;
 mod naming;
 mod overrides;
+mod pattern;
 mod pipeline;
+mod tags;
 mod types;
 mod typify;
 mod usage;
@@ -16,9 +18,10 @@ use std::collections::BTreeSet;
 use mcp_bindgen_schema::{Catalog, Definition};
 use serde_json::Value;
 
+pub(crate) use self::pattern::{Key, Pattern, Rest};
 pub(crate) use self::pipeline::{bind, bind_leniently, index};
 pub(crate) use self::types::{
-    Body, Branch, Field, Guard, Presence, Ty, TypeDef, TypeId, UNRECOGNIZED, Variant,
+    Body, Branch, Field, Presence, Ty, TypeDef, TypeId, UNRECOGNIZED, Variant,
 };
 use crate::names::Record;
 

@@ -2,7 +2,7 @@
 
 use mcp_bindgen_schema::Definition;
 
-use super::{Body, Field, Presence, Server, Ty, TypeDef};
+use super::{Body, Field, Pattern, Presence, Server, Ty, TypeDef};
 use crate::Error;
 use crate::options::{FieldOptions, Options, ServerOptions, Text, ToolOptions};
 
@@ -108,5 +108,12 @@ fn change(def: &mut TypeDef, position: usize, wanted: &FieldOptions) {
     if let Some(rust_type) = &wanted.rust_type {
         let slot = if let Ty::Option(inner) = &mut field.ty { inner } else { &mut field.ty };
         *slot = Ty::Custom(rust_type.get_ref().clone());
+        // The new type judges all but constants, and the old ones may be written nowhere now.
+        if let Pattern::Object(keys, _) = &mut def.pattern
+            && let Some(key) = keys.get_mut(&field.wire)
+            && !(key.pattern.has_constant() && key.pattern.named().is_empty())
+        {
+            key.pattern = Pattern::Any;
+        }
     }
 }

@@ -1,7 +1,6 @@
 //! The Rust types that schemas become.
 
-use serde_json::Value;
-
+use super::Pattern;
 use crate::docs::Docs;
 
 pub type TypeId = usize;
@@ -36,6 +35,10 @@ pub struct TypeDef {
     pub is_output: bool,
     /// Whether the server's module re-exports it.
     pub exported: bool,
+    /// The JSON that a struct or a newtype is decoded from.
+    pub pattern: Pattern,
+    /// Whether a union needs all that it allows to pick a branch.
+    pub is_described: bool,
 }
 
 pub enum Body {
@@ -84,14 +87,11 @@ pub struct Branch {
     pub name: String,
     pub docs: Docs,
     pub ty: Ty,
-    pub guard: Option<Guard>,
-}
-
-/// A quick test that a value must pass before a branch is tried on it.
-pub enum Guard {
-    Tagged(String, Vec<Value>),
-    Having(Vec<String>),
-    Among(Vec<String>),
+    pub pattern: Pattern,
+    /// What no other branch allows, if that is its JSON type or the value of one key.
+    pub tags: Option<Pattern>,
+    /// Whether the decoder needs `pattern`, because `tags` alone won't do.
+    pub is_described: bool,
 }
 
 /// The variant for what a newer server may send.

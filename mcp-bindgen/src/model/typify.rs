@@ -35,10 +35,10 @@ pub fn decide(
                 *member = decided.ty(&id);
             }
         }
-        // Branches that differ only in their notes are one type, which can convert only one way.
+        // Branches that differ only in their notes are one.
         if let Body::Union(branches) = &mut def.body {
             let mut seen = HashSet::new();
-            branches.retain(|branch| seen.insert(branch.ty.clone()));
+            branches.retain(|branch| seen.insert((branch.ty.clone(), branch.pattern.clone())));
         }
         def
     });

@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::{Body, Server, Ty, TypeDef, TypeId, Variant};
+use super::{Body, Server, Ty, TypeDef, TypeId, Variant, tags};
 use crate::docs::Docs;
 
 /// In words of memory. A type that holds two of the next, forty times over, would fit in none.
 const MAX_UNBOXED: usize = 2048;
 
 pub fn trace(server: &mut Server) {
-    let Server { callables, types, depth, .. } = server;
+    let Server { callables, types, depth, deserialize_inputs, .. } = server;
     for (user, callable) in callables.iter_mut().enumerate() {
         let inputs = reachable(types, [callable.arguments], depth);
         let outputs = reachable(types, callable.output.iter().flat_map(Ty::named), depth);
@@ -24,6 +24,7 @@ pub fn trace(server: &mut Server) {
     }
 
     open_output_constants(types);
+    tags::describe(types, *deserialize_inputs);
     let mut sizes = vec![None; types.len()];
     for id in 0..types.len() {
         size_of_named(types, &mut sizes, id);

@@ -204,7 +204,7 @@ impl Server {
             Some(bound) => bound.iter().find(|spec| spec.name == tool.name())?.hints,
             None if trusted => tool.hints(),
             // Nothing was locked, so there is only the untrusted server's word.
-            None => Hints { destructive: tool.hints().destructive, ..Hints::default() },
+            None => Hints::UNKNOWN,
         };
         let definition = ToolDefinition {
             name: names::for_model(&link.name, tool.name()),

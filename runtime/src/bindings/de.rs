@@ -1,21 +1,19 @@
-//! Targets for `#[serde(deserialize_with)]`.
+//! Targets for `#[serde(deserialize_with)]`, and other changes to how serde decodes.
 
 use std::fmt;
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use mcp_bindgen_schema::json;
 use serde::de::{DeserializeOwned, Error, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
 
+use super::buffer;
+pub use super::strict::Strict;
 use crate::UnknownValue;
 
 /// Takes `5.0` wherever `T` has an integer.
 pub fn whole<'de, D: Deserializer<'de>, T: DeserializeOwned>(json: D) -> Result<T, D::Error> {
-    let mut value = Value::deserialize(json)?;
-    json::simplify_numbers(&mut value);
-    T::deserialize(&value).map_err(D::Error::custom)
+    buffer::with(json, |node| T::deserialize(node))
 }
 
 /// Tells a null from a missing key.

@@ -1,8 +1,10 @@
 //! What generated code is built from.
 
+mod buffer;
 mod client;
 pub mod de;
 mod methods;
+mod strict;
 mod strings;
 pub mod union;
 

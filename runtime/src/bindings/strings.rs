@@ -98,6 +98,13 @@ macro_rules! string_type {
             }
         }
 
+        impl $crate::union::Described for $name {
+            #[inline]
+            fn pattern() -> &'static $crate::union::Pattern {
+                &$crate::union::Pattern::Enum(&[$($text),*])
+            }
+        }
+
         impl ::std::str::FromStr for $name {
             type Err = $crate::UnknownValue;
 

@@ -3,6 +3,8 @@
 //! Nothing is merged here. A field's own conjunction is gathered only when the field is read, so
 //! recursive schemas can extend each other.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::MAX_DEPTH;
@@ -77,7 +79,8 @@ impl<'a> Conjunction<'a> {
     pub fn literals(&self) -> Option<Vec<&'a Value>> {
         let mut lists = self.parts.iter().filter_map(|part| dialect::literals(part));
         let first = lists.next()?;
-        Some(first.iter().filter(|v| lists.clone().all(|list| list.contains(v))).collect())
+        let others: Vec<HashSet<&Value>> = lists.map(HashSet::from_iter).collect();
+        Some(first.iter().filter(|value| others.iter().all(|list| list.contains(value))).collect())
     }
 }
 

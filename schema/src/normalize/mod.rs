@@ -6,10 +6,12 @@
 //! | `refs` | Finds what each `$ref` points at. |
 //! | `dialect` | Reads a keyword in whichever draft, or mistake, it is written. |
 //! | `conjunction` | Flattens `$ref`, `allOf` and nullable wrappers into one list of rules. |
-//! | `reader` | Multiplies out `anyOf` and `oneOf`, and ties off recursion. |
+//! | `alternatives` | Multiplies out `anyOf` and `oneOf`, within limits. |
+//! | `reader` | Reads each reference's target once, and ties off recursion. |
 //! | `objects`, `arrays` | Build the shape of one alternative. |
 //! | `unions` | Merges the alternatives into as few branches as will do. |
 
+mod alternatives;
 mod arrays;
 mod conjunction;
 mod dialect;
@@ -28,6 +30,15 @@ pub const MAX_DEPTH: usize = 64;
 /// How many subschemas one schema may expand to, through `$ref`, `allOf` and unions.
 pub const MAX_EXPANSION: usize = 200_000;
 
+/// How many more alternatives a union may have, once multiplied out, than its schema has branches.
+pub const MAX_COMBINATIONS: usize = 64;
+
+/// How many copies of subschemas the unions of one schema may make, beyond [`COPIES_PER_OBJECT`].
+pub const MAX_COPIES: usize = 2_000;
+
+/// How many further copies each JSON object in a schema allows.
+pub const COPIES_PER_OBJECT: usize = 16;
+
 /// Normalises the schema of any value.
 pub fn value(schema: &Value) -> Document {
     reader::Reader::new(schema).finish()
@@ -35,7 +46,7 @@ pub fn value(schema: &Value) -> Document {
 
 /// Normalises the schema of a tool's arguments. The root resolves to a [`Kind::Object`].
 pub fn arguments(schema: &Value) -> Document {
-    let mut document = value(schema);
+    let mut document = reader::Reader::new(schema).joining_root().finish();
     document.root.nullable = false;
     let object = match document.resolve(&document.root.kind) {
         Kind::Object(_) => return document,

@@ -25,7 +25,6 @@ impl<'a> Reader<'a> {
                 fields.insert(name.to_owned(), self.any_of(schemas));
             }
         }
-        fields.retain(|_, shape| shape.kind != Kind::Never || shape.nullable);
 
         let rest = self.rest(all);
         let mut seen = HashSet::new();
@@ -34,6 +33,10 @@ impl<'a> Reader<'a> {
             .filter(|name| seen.insert(*name))
             .map(str::to_owned)
             .collect();
+        // A required field that allows nothing stays, so that no value is taken for this branch.
+        fields.retain(|name, shape| {
+            shape.kind != Kind::Never || shape.nullable || seen.contains(name.as_str())
+        });
         let closed = all.parts.iter().any(|part| dialect::other_keys(part) == Some(&false.into()));
         // Where no key is described, the caller is expected to bring them.
         let rest = rest
@@ -45,7 +48,8 @@ impl<'a> Reader<'a> {
         match rest.map(Box::new) {
             Some(values) if fields.is_empty() => Kind::Map(values),
             Some(values) => Kind::Object(Object { fields, required, rest: Rest::Open(values) }),
-            None => Kind::Object(Object { fields, required, rest: Rest::Closed }),
+            None if closed => Kind::Object(Object { fields, required, rest: Rest::Closed }),
+            None => Kind::Object(Object { fields, required, rest: Rest::Unmentioned }),
         }
     }
 
@@ -69,7 +73,7 @@ impl<'a> Reader<'a> {
         while let Some(part) = open.pop() {
             for schema in dialect::conditional_schemas(part).filter(|&schema| seen.insert(schema)) {
                 let conditional = self.gather([schema]);
-                for alternative in self.multiply_out(&conditional) {
+                for alternative in self.multiply_out(&conditional, usize::MAX).unwrap_or_default() {
                     add_properties(&mut properties, &alternative.parts);
                     open.extend(alternative.parts);
                 }

@@ -1,9 +1,10 @@
-//! Turns conjunctions into shapes: multiplies out unions, and reads each reference's target once.
+//! Turns conjunctions into shapes: reads each reference's target once.
 
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::alternatives::Copies;
 use super::conjunction::{Conjunction, Key};
 use super::dialect::Types;
 use super::refs::{self, Address, Links};
@@ -21,9 +22,14 @@ pub struct Reader<'a> {
     pub links: Links<'a>,
     targets: Vec<Target>,
     known: HashMap<Key, Known>,
+    /// Whether a union, limited to some types, allows null.
+    pub nullable: HashMap<(Key, Types), bool>,
     warnings: Vec<Warning>,
     warned: HashSet<Address>,
     budget: Option<usize>,
+    pub copies: Copies,
+    /// Whether the branches at the root will be joined into one object.
+    joins_root: bool,
     depth: usize,
     /// The greatest depth reached, through known targets too.
     deepest: usize,
@@ -41,12 +47,27 @@ impl<'a> Reader<'a> {
             links: Links::new(root),
             targets: Vec::new(),
             known: HashMap::new(),
+            nullable: HashMap::new(),
             warnings: Vec::new(),
             warned: HashSet::new(),
             budget: Some(MAX_EXPANSION),
+            copies: Copies::new(root),
+            joins_root: false,
             depth: 0,
             deepest: 0,
         }
+    }
+
+    pub fn joining_root(self) -> Self {
+        Self { joins_root: true, ..self }
+    }
+
+    pub fn is_at_joined_root(&self) -> bool {
+        self.joins_root && self.depth == 1
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.budget.is_none()
     }
 
     pub fn finish(mut self) -> Document {
@@ -64,61 +85,23 @@ impl<'a> Reader<'a> {
         }
         self.depth += 1;
         self.deepest = self.deepest.max(self.depth);
-        let mut shape = self.shape(&all);
+        self.copies.count(place);
+        let mut shape =
+            if all.undecided.is_empty() { self.alternative(&all) } else { self.union(place, &all) };
         self.depth -= 1;
 
         if shape.kind == Kind::Any {
             shape.nullable = false;
         }
         // Once the budget is spent, rules go unread, so a union may lack the branch that is needed.
-        if self.budget.is_none() && !all.undecided.is_empty() {
+        if self.is_exhausted() && !all.undecided.is_empty() {
             return Shape { notes: all.notes, ..Shape::default() };
         }
         shape
     }
 
-    fn shape(&mut self, all: &Conjunction<'a>) -> Shape {
-        if all.undecided.is_empty() {
-            return self.alternative(all);
-        }
-        let alternatives = self.multiply_out(all);
-        let nullable = all.null_added || alternatives.iter().any(Conjunction::allows_null);
-        let mut shape = self.once_per_target(all, |reader| {
-            unions::merge(alternatives.iter().map(|one| reader.alternative(one)).collect())
-        });
-        shape.nullable = nullable;
-        shape
-    }
-
-    /// One conjunction for each way to pick a branch from every undecided list.
-    pub fn multiply_out(&mut self, all: &Conjunction<'a>) -> Vec<Conjunction<'a>> {
-        let mut finished = Vec::new();
-        let mut open =
-            vec![Conjunction { via: Vec::new(), notes: Notes::default(), ..all.clone() }];
-        while let Some(mut next) = open.pop() {
-            let Some(list) = next.undecided.pop() else {
-                finished.push(next);
-                continue;
-            };
-            next.decided.push(list);
-            next.via.clear();
-            next.notes = Notes::default();
-            for branch in list.as_array().into_iter().flatten().rev() {
-                if self.budget.is_none() {
-                    return vec![Conjunction::default()];
-                }
-                let mut picked = next.clone();
-                self.add(&mut picked, branch, &mut Vec::new());
-                if picked.types != Types::NONE {
-                    open.push(picked);
-                }
-            }
-        }
-        finished
-    }
-
     /// The shape of a conjunction with nothing left to decide.
-    fn alternative(&mut self, all: &Conjunction<'a>) -> Shape {
+    pub fn alternative(&mut self, all: &Conjunction<'a>) -> Shape {
         let mut shape = self.once_per_target(all, |reader| {
             let types = all.non_null_types();
             if types == Types::ALL {
@@ -128,6 +111,16 @@ impl<'a> Reader<'a> {
             let present = each.into_iter().filter(|&one| types.has(one));
             unions::merge(present.map(|one| reader.of_type(all, one & types)).collect())
         });
+        // Of a target that was read before, only the kind is kept.
+        if !matches!(shape.kind, Kind::Union(_))
+            && let Some(mut values) = all.literals()
+        {
+            values.retain(|value| !value.is_null());
+            let all_are = |test: fn(&Value) -> bool| values.iter().copied().all(test);
+            if !values.is_empty() && (all_are(Value::is_array) || all_are(Value::is_object)) {
+                shape.notes.constraints.insert("enum", values.into_iter().cloned().collect());
+            }
+        }
         shape.nullable = all.allows_null();
         shape
     }
@@ -160,7 +153,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Runs `build`, unless `all` came through a reference and has been seen before.
-    fn once_per_target(
+    pub fn once_per_target(
         &mut self,
         all: &Conjunction<'a>,
         build: impl FnOnce(&mut Self) -> Shape,

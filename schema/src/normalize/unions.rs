@@ -1,6 +1,6 @@
 //! Merges alternatives into as few branches as will hold them all.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -20,9 +20,7 @@ pub fn merge(alternatives: Vec<Shape>) -> Shape {
     }
     if branches.len() > 1 {
         merge_enums(&mut branches);
-        merge_scalars(&mut branches);
-        let mut seen = HashSet::new();
-        branches.retain(|branch| seen.insert(branch.kind.clone()));
+        branches = merge_alike(branches);
     }
     let shape = match branches.len() {
         0 => Kind::Never.into(),
@@ -54,27 +52,33 @@ fn merge_enums(branches: &mut Vec<Shape>) {
     }
 }
 
-/// Leaves one branch each for strings, numbers and booleans, with the rules that they share.
-fn merge_scalars(branches: &mut [Shape]) {
+/// Leaves one branch of each kind, with the rules that its alternatives share.
+fn merge_alike(mut branches: Vec<Shape>) -> Vec<Shape> {
     if branches.iter().any(|branch| branch.kind == Kind::Number) {
         let integers = branches.iter_mut().filter(|branch| branch.kind == Kind::Integer);
         integers.for_each(|branch| branch.kind = Kind::Number);
     }
-    for kind in [Kind::String, Kind::Number, Kind::Integer, Kind::Boolean] {
-        let mut alike = branches.iter_mut().filter(|branch| branch.kind == kind);
-        let Some(kept) = alike.next() else { continue };
-        for other in alike {
-            kept.notes.constraints.retain(|keyword, value| {
-                match (value, other.notes.constraints.get(keyword)) {
-                    (Value::Array(values), Some(Value::Array(more))) => {
+    let mut merged: Vec<Shape> = Vec::new();
+    let mut positions = HashMap::new();
+    for branch in branches {
+        let position = *positions.entry(branch.kind.clone()).or_insert(merged.len());
+        let Some(kept) = merged.get_mut(position) else {
+            merged.push(branch);
+            continue;
+        };
+        kept.notes.constraints.retain(|keyword, value| {
+            match (value, branch.notes.constraints.get(keyword)) {
+                (Value::Array(values), Some(Value::Array(more))) => {
+                    if values != more {
                         values.extend(more.iter().cloned());
-                        true
                     }
-                    (value, theirs) => *keyword == "examples" || theirs == Some(value),
+                    true
                 }
-            });
-        }
+                (value, theirs) => *keyword == "examples" || theirs == Some(value),
+            }
+        });
     }
+    merged
 }
 
 /// Fills the gaps in `notes` from `inner`.
@@ -98,7 +102,8 @@ pub fn join_objects(document: &Document, branches: &[Shape]) -> Object {
                     fields.entry(name).or_default().push(shape.clone());
                 }
                 let so_far = required.get_or_insert_with(|| object.required.clone());
-                so_far.retain(|name| object.requires(name));
+                let here = object.required_set();
+                so_far.retain(|name| here.contains(name.as_str()));
                 rests.extend(object.rest.shape().cloned());
             }
             Kind::Map(values) => {
@@ -111,6 +116,6 @@ pub fn join_objects(document: &Document, branches: &[Shape]) -> Object {
     Object {
         fields: fields.into_iter().map(|(name, all)| (name.clone(), merge(all))).collect(),
         required: required.unwrap_or_default(),
-        rest: if rests.is_empty() { Rest::Closed } else { Rest::Open(Box::new(merge(rests))) },
+        rest: if rests.is_empty() { Rest::Unmentioned } else { Rest::Open(Box::new(merge(rests))) },
     }
 }

@@ -1,10 +1,12 @@
 //! Generated crates, built by Cargo.
 
+use fastrand::Rng;
 use mcp_bindgen_runtime::{Value, json};
 use mcp_bindgen_tests::assert_has;
 use mcp_bindgen_tests::process::workspace;
 use mcp_bindgen_tests::scratch::Scratch;
 
+use super::random_unions::Union;
 use super::{limits, random};
 
 fn generate(project: &Scratch, catalogs: &[(String, Value)], more: &[&str]) {
@@ -116,5 +118,66 @@ fn one_caller_compiles_against_a_catalog_and_its_harmless_evolution() {
             project.cargo(&["run", "--quiet"]).exits(0).json(),
             json!({ "repo": "a", "id": 1, "sort": "new" })
         );
+    }
+}
+
+#[test]
+fn a_value_from_a_random_union_decodes_whole_to_a_branch_that_allows_it() {
+    let seeds = std::env::var("UNION_SEEDS").map_or(24, |count| count.parse().unwrap());
+    let unions: Vec<Union> = (0..seeds).map(Union::new).collect();
+    let (mut catalogs, mut checks, mut cases) = (Vec::new(), String::new(), Vec::new());
+    for (seed, union) in unions.iter().enumerate() {
+        let side = ["outputSchema", "inputSchema"][seed % 2];
+        catalogs.push((format!("s{seed}"), json!([{ "name": "t", side: union.holder() }])));
+        checks += &format!("decode::<random_unions::s{seed}::t::Top>(&cases[{seed}]),");
+        let random = &mut Rng::with_seed(seed as u64);
+        let branches = union.branches().iter().cycle().take(96);
+        cases.push(Vec::from_iter(branches.map(|branch| union.sample(branch, random, 0))));
+    }
+
+    let project = Scratch::default();
+    project.options("out = 'random-unions'");
+    generate(&project, &catalogs, &["--deserialize-inputs"]);
+    project.package("union-decoder", "[dependencies]\nrandom-unions = { path = 'random-unions' }");
+    project.write("src/cases.json", json!(cases).to_string());
+    let program = r#"use random_unions::mcp::{Value, json, serde, serde_json};
+        fn decode<T>(cases: &[Value]) -> Value
+        where T: serde::de::DeserializeOwned + serde::Serialize + std::fmt::Debug {
+            let decode = |case: &Value| match serde_json::from_str::<T>(&case.to_string()) {
+                Ok(it) => json!([format!("{it:?}").split('(').next(), it]),
+                Err(error) => json!([error.to_string()]),
+            };
+            cases.iter().map(decode).collect()
+        }
+        fn main() {
+            let cases: Vec<Vec<Value>> = serde_json::from_str(include_str!("cases.json")).unwrap();
+            print!("{}", Value::from(vec![CHECKS]));
+        }"#;
+    project.write("src/main.rs", program.replace("CHECKS", &checks));
+    let decoded = project.cargo(&["run", "--quiet"]).exits(0).json();
+
+    for (seed, union) in unions.iter().enumerate() {
+        let file = project.read(&format!("random-unions/src/s{seed}/t.rs"));
+        let Some((_, variants)) = file.split_once("pub enum Top {") else { continue };
+        for (case, result) in cases[seed].iter().zip(decoded[seed].as_array().unwrap()) {
+            let context = format!("seed {seed}: {case} gave {result}");
+            assert_eq!(without_nulls(&result[1]), without_nulls(case), "{context}");
+            let (before, _) =
+                variants.split_once(&format!(" {}(", result[0].as_str().unwrap())).unwrap();
+            let position = before.rsplit("/// Branch ").next().unwrap().lines().next().unwrap();
+            let branch = &union.branches()[position.parse::<usize>().expect(&context)];
+            assert!(union.allows(branch, case), "{context}");
+        }
+    }
+}
+
+/// An output reads an optional key that is null as one that is missing.
+fn without_nulls(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(without_nulls).collect(),
+        Value::Object(members) => (members.iter().filter(|(_, member)| !member.is_null()))
+            .map(|(key, member)| (key.clone(), without_nulls(member)))
+            .collect(),
+        scalar => scalar.clone(),
     }
 }

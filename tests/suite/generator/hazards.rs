@@ -271,3 +271,25 @@ async fn text_stands_in_for_structured_content_and_a_wrapper_is_removed() {
         assert_eq!(*client.greet(values::Greet::new()).await.unwrap(), "hi");
     }
 }
+
+#[tokio::test]
+async fn a_tool_is_destructive_unless_it_says_otherwise() {
+    let tools = json!([
+        { "name": "adds", "annotations": { "destructiveHint": false } },
+        { "name": "reads", "annotations": { "readOnlyHint": true, "destructiveHint": true } },
+        { "name": "silent" },
+    ]);
+    let server = bind(&tools);
+    let hints = server.catalog.tools.iter().map(|tool| tool.hints().destructive);
+    assert_eq!(Vec::from_iter(hints), [false, false, true]);
+    let files = files(&server);
+    assert_has(&files["adds"], &["\"adds\", non_destructive);"]);
+    assert!(!files["silent"].contains("estructive"));
+
+    let mock = Mock::default();
+    let client = mock.client_with(json!({ "trust": "untrusted" }));
+    let client = client.on_approval(|call| async move { Ok(!call.destructive) });
+    client.call_json("unknown", json!({})).await.unwrap_err();
+    sloppy::Client::from(client).empty(sloppy::Empty::new()).await.unwrap_err();
+    assert_eq!(mock.got("tools/call").len(), 0);
+}

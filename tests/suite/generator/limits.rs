@@ -67,3 +67,45 @@ fn a_catalog_over_a_limit_is_refused() {
         &["big.json", "64 MiB"],
     );
 }
+
+fn holding(union: Value, definitions: Value) -> Value {
+    let properties = json!({ "it": union, "name": { "type": "string" } });
+    json!([{ "name": "t", "inputSchema": { "properties": properties, "$defs": definitions } }])
+}
+
+fn strings(prefix: &str, count: usize) -> Value {
+    let properties =
+        (0..count).map(|index| (format!("{prefix}{index}"), json!({ "type": "string" })));
+    json!({ "properties": properties.collect::<Value>() })
+}
+
+fn product(factors: usize) -> Value {
+    let either =
+        |n| json!({ "anyOf": [strings(&format!("a{n}_"), 1), strings(&format!("b{n}_"), 1)] });
+    json!({ "allOf": (0..factors).map(either).collect::<Value>() })
+}
+
+#[test]
+fn unions_that_multiply_cost_one_field() {
+    let mut shared = strings("shared", 200);
+    shared["oneOf"] = (0..200).map(|index| strings(&format!("own{index}_"), 1)).collect();
+    for (union, limit) in [(product(30), "over 64 further branches"), (shared, "repeat over")] {
+        let server = bind(&holding(union, json!({})));
+        assert_has(&server.warnings[0], &["s.t: /inputSchema/properties/it", limit]);
+        assert_has(&files(&server)["t"], &["pub it: Option<Value>", "pub name: Option<String>"]);
+    }
+    assert_eq!(bind(&holding(product(4), json!({}))).warnings, [""; 0]);
+
+    let at_the_root = bind(&json!([{ "name": "t", "inputSchema": product(8) }]));
+    assert_has(&files(&at_the_root)["t"], &["pub a7_0: Option<String>"]);
+}
+
+#[test]
+fn a_wide_union_whose_branches_all_contain_it_is_typed() {
+    let branch = |index| {
+        let properties = json!({ "tag": { "const": index }, "next": { "$ref": "#/$defs/Wide" } });
+        json!({ "properties": properties, "required": ["tag"] })
+    };
+    let definitions = json!({ "Wide": { "oneOf": (0..600).map(branch).collect::<Value>() } });
+    assert_eq!(bind(&holding(json!({ "$ref": "#/$defs/Wide" }), definitions)).warnings, [""; 0]);
+}

@@ -8,6 +8,8 @@ mod limits;
 mod overrides;
 mod properties;
 mod random;
+mod random_unions;
+mod unions;
 
 use std::collections::BTreeMap;
 

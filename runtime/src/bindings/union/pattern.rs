@@ -1,0 +1,226 @@
+//! What a branch allows, and how well a value fits that.
+
+use std::borrow::Cow;
+use std::ops::Add;
+
+use mcp_bindgen_schema::json;
+use serde_json::Value;
+
+use super::{Choice, Union};
+use crate::bindings::buffer::{Node, Token};
+
+/// A set of JSON values, as [`pattern!`](crate::pattern) writes it.
+#[allow(missing_docs)]
+pub enum Pattern {
+    Any,
+    Bool,
+    I64,
+    U64,
+    Number,
+    String,
+    /// These strings, sorted.
+    Strings(&'static [&'static str]),
+    /// These other values, as sorted canonical JSON.
+    Values(&'static [&'static str]),
+    /// The strings of an enum, which may have room for others.
+    Enum(&'static [&'static str]),
+    Nullable(&'static Pattern),
+    List(&'static Pattern),
+    Tuple(&'static [Pattern]),
+    /// The fields are sorted by key.
+    Object(&'static [Field], Rest),
+    Union(&'static Union),
+    /// A function, since a type may contain itself.
+    Type(fn() -> &'static Pattern),
+}
+
+/// A key that an object's pattern names.
+#[allow(missing_docs)]
+pub struct Field {
+    pub key: &'static str,
+    pub required: bool,
+    pub pattern: Pattern,
+}
+
+/// What becomes of the keys that an object's pattern doesn't name.
+#[allow(missing_docs)]
+pub enum Rest {
+    Dropped,
+    Forbidden,
+    Kept(&'static Pattern),
+}
+
+/// A type that can be named in a pattern.
+pub trait Described {
+    /// The values that it is decoded from.
+    fn pattern() -> &'static Pattern;
+}
+
+macro_rules! describe {
+    ($($ty:ty = $pattern:ident),*) => {$(
+        impl Described for $ty {
+            fn pattern() -> &'static Pattern {
+                &Pattern::$pattern
+            }
+        }
+    )*};
+}
+
+describe!(Value = Any, bool = Bool, i64 = I64, u64 = U64, crate::Number = Number, String = String);
+
+/// How far a value is from a pattern that can hold it. Less is better, and earlier fields count first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Distance {
+    /// Values that only an `Unrecognized` inside can hold, and required nulls that are left out.
+    pub unrecognized: usize,
+    /// Keys that a closed object forbids, and nulls that stand for a missing key.
+    irregular: usize,
+    /// How much is under keys that no field takes.
+    lost: usize,
+}
+
+impl Distance {
+    pub const ZERO: Self = Self { unrecognized: 0, irregular: 0, lost: 0 };
+    const UNRECOGNIZED: Self = Self { unrecognized: 1, ..Self::ZERO };
+    const IRREGULAR: Self = Self { irregular: 1, ..Self::ZERO };
+}
+
+impl Add for Distance {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            unrecognized: self.unrecognized + other.unrecognized,
+            irregular: self.irregular + other.irregular,
+            lost: self.lost + other.lost,
+        }
+    }
+}
+
+impl Pattern {
+    /// `None` if `node` has another type, lacks a key or differs from a constant.
+    pub(super) fn distance(&'static self, node: Node<'_>) -> Option<Distance> {
+        let only_if = |fits: bool| fits.then_some(Distance::ZERO);
+        match (self, node.token()) {
+            (Self::Any, _)
+            | (Self::Nullable(_), Token::Null)
+            | (Self::Bool, Token::Bool(_))
+            | (Self::Number, Token::Number(_))
+            | (Self::String, Token::String(_)) => Some(Distance::ZERO),
+            (Self::I64, _) => only_if(i64::try_from(node.as_integer()?).is_ok()),
+            (Self::U64, _) => only_if(u64::try_from(node.as_integer()?).is_ok()),
+            (Self::Strings(all), _) => only_if(all.binary_search(&node.as_str()?).is_ok()),
+            (Self::Values(_), Token::String(_)) => None,
+            (Self::Values(all), _) => {
+                // Spelling out a large value only to refuse it would not be linear.
+                let may_fit = node.size() == 1 || all.iter().any(|it| it.len() >= node.size());
+                only_if(may_fit && all.binary_search(&&*spelling(node)).is_ok())
+            }
+            (Self::Enum(all), _) => {
+                only_if(all.contains(&node.as_str()?)).or(Some(Distance::UNRECOGNIZED))
+            }
+            (Self::Nullable(inner), _) => inner.distance(node),
+            (Self::List(item), Token::Array { .. }) => {
+                total(node.children().map(|child| item.distance(child)))
+            }
+            (Self::Tuple(items), Token::Array { .. }) if node.children().count() == items.len() => {
+                total(items.iter().zip(node.children()).map(|(item, child)| item.distance(child)))
+            }
+            (Self::Object(fields, rest), Token::Object { .. }) => object(fields, rest, node),
+            (Self::Union(union), _) => {
+                let choice = node.remember(*union, || union.choose(node));
+                Some(choice.map_or(Distance::UNRECOGNIZED, |choice| choice.distance))
+            }
+            (Self::Type(pattern), _) => match pattern() {
+                union @ Self::Union(_) => union.distance(node),
+                pattern => {
+                    let only = || Some(Choice { branch: 0, distance: pattern.distance(node)? });
+                    Some(node.remember(pattern, only)?.distance)
+                }
+            },
+            _ => None,
+        }
+    }
+}
+
+/// `node` as it would stand in [`Pattern::Strings`] or [`Pattern::Values`].
+pub(super) fn spelling(node: Node<'_>) -> Cow<'_, str> {
+    node.as_str().map(Cow::from).unwrap_or_else(|| {
+        let mut value = node.to_value();
+        json::canonicalize(&mut value);
+        value.to_string().into()
+    })
+}
+
+fn total(mut parts: impl Iterator<Item = Option<Distance>>) -> Option<Distance> {
+    parts.try_fold(Distance::ZERO, |sum, part| Some(sum + part?))
+}
+
+fn object(fields: &'static [Field], rest: &'static Rest, node: Node<'_>) -> Option<Distance> {
+    let mut missing = fields.iter().filter(|field| field.required).count();
+    let present = total(node.members().map(|(key, value)| {
+        let lost = Distance { lost: value.size(), ..Distance::ZERO };
+        match (fields.binary_search_by_key(&key, |field| field.key).map(|at| &fields[at]), rest) {
+            (Ok(field), _) => {
+                missing = missing.saturating_sub(field.required.into());
+                let is_unset = !field.required && matches!(value.token(), Token::Null);
+                field.pattern.distance(value).or(is_unset.then_some(Distance::IRREGULAR))
+            }
+            (_, Rest::Kept(pattern)) => pattern.distance(value),
+            (_, Rest::Dropped) => Some(lost),
+            (_, Rest::Forbidden) => Some(lost + Distance::IRREGULAR),
+        }
+    }))?;
+    if missing == 0 {
+        return Some(present);
+    }
+    let absent = |field: &&Field| field.required && node.members().all(|(key, _)| key != field.key);
+    let is_nullable = |field: &Field| matches!(field.pattern, Pattern::Nullable(_));
+    fields.iter().filter(absent).all(is_nullable).then(|| present + Distance::UNRECOGNIZED)
+}
+
+/// Says which JSON a type is decoded from, so that a union can pick its branch.
+///
+/// | Pattern | Stands for |
+/// |---|---|
+/// | `String`, `Issue` | what that type takes |
+/// | `"a"`, `("a" \| "b")` | these strings |
+/// | `(= 1 \| true \| "[0.5]")` | these other values; in quotes, as JSON text |
+/// | `(P or null)` | `P`, or null |
+/// | `[P ..]`, `[P, Q]` | a list, a tuple |
+/// | `{ "a": P, "b"? Q }` | an object that requires `a` and may have `b` |
+/// | `{ .. P }`, `{ .. ! }` | an object whose other keys hold `P`, or that has none |
+#[doc(hidden)]
+#[macro_export]
+macro_rules! pattern {
+    ($name:ident = $pattern:tt) => {
+        impl $crate::union::Described for $name {
+            #[inline]
+            fn pattern() -> &'static $crate::union::Pattern {
+                const { &$crate::pattern!($pattern) }
+            }
+        }
+    };
+    ($name:ident) => { $crate::union::Pattern::Type(<$name as $crate::union::Described>::pattern) };
+    ($text:literal) => { $crate::union::Pattern::Strings(&[$text]) };
+    (($inner:tt or null)) => { $crate::union::Pattern::Nullable(&$crate::pattern!($inner)) };
+    ((= $($json:literal)|*)) => { $crate::union::Pattern::Values(&[$(concat!($json)),*]) };
+    (($($text:literal)|+)) => { $crate::union::Pattern::Strings(&[$($text),+]) };
+    ([$item:tt ..]) => { $crate::union::Pattern::List(&$crate::pattern!($item)) };
+    ([$($item:tt),+]) => { $crate::union::Pattern::Tuple(&[$($crate::pattern!($item)),+]) };
+    ({ $($key:literal $presence:tt $value:tt),* $(,)? $(.. $rest:tt $(,)?)? }) => {
+        $crate::union::Pattern::Object(
+            &[$($crate::union::Field {
+                key: $key,
+                required: $crate::pattern!(@required $presence),
+                pattern: $crate::pattern!($value),
+            }),*],
+            $crate::pattern!(@rest $($rest)?),
+        )
+    };
+    (@required :) => { true };
+    (@required ?) => { false };
+    (@rest) => { $crate::union::Rest::Dropped };
+    (@rest !) => { $crate::union::Rest::Forbidden };
+    (@rest $kept:tt) => { $crate::union::Rest::Kept(&$crate::pattern!($kept)) };
+}
