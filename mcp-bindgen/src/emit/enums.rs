@@ -8,7 +8,7 @@ use quote::quote;
 use super::patterns;
 use super::print::{self, doc, ident};
 use super::types::{allow_if_complex, derive, is_readable, type_text};
-use crate::model::{Branch, Server, TypeDef, UNRECOGNIZED, Variant};
+use crate::model::{Branch, Server, Ty, TypeDef, UNRECOGNIZED, Variant};
 
 /// What the macros for strings derive, as far as the type allows.
 const STRING_TRAITS: &[&str] = &["Debug", "Clone", "Copy", "PartialEq", "Eq", "Hash"];
@@ -70,7 +70,8 @@ pub fn union(server: &Server, def: &TypeDef, docs: TokenStream, branches: &[Bran
 
 /// `variant`, and what tells the decoder that a value is for it.
 fn with_patterns(server: &Server, mut variant: String, branch: &Branch) -> String {
-    if let Some(tags) = &branch.tags {
+    let is_told_by_type = !branch.is_described && matches!(branch.ty, Ty::Vec(_) | Ty::Map(_));
+    if let Some(tags) = branch.tags.as_ref().filter(|_| !is_told_by_type) {
         variant = patterns::after(server, &format!("{variant} = "), tags);
     }
     let whole = patterns::text(server, &branch.pattern);

@@ -5,8 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use mcp_bindgen_schema::shape::{Document, Kind, Origin};
 
-/// For each target of a document, the hash of its own text, and the targets that it refers to.
-pub struct Fingerprints(Vec<(u64, Vec<usize>)>);
+use super::components::strongly_connected;
+
+/// For each target of a document, a hash of what it and all that it refers to say.
+pub struct Fingerprints(Vec<u64>);
 
 impl Fingerprints {
     /// `owner` sets the document's root apart from every other, however alike they are.
@@ -17,27 +19,41 @@ impl Fingerprints {
             outline(&target.kind, &mut hasher, &mut references);
             (hasher.finish(), references)
         });
-        Self(outlines.collect())
+        let (outlines, references): (Vec<u64>, Vec<Vec<usize>>) = outlines.unzip();
+
+        // Targets that contain each other are hashed together, from one that any tool would pick.
+        let mut done = vec![None; outlines.len()];
+        for component in strongly_connected(&references) {
+            let rank =
+                |&&at: &&usize| (document.targets[at].origin == Origin::Inline, outlines[at]);
+            let mut order = Vec::from_iter(component.iter().min_by_key(rank).copied());
+            let mut numbers: HashMap<usize, usize> = order.iter().copied().zip(0..).collect();
+            let (mut hasher, mut next) = (DefaultHasher::new(), 0);
+            while let Some(&index) = order.get(next) {
+                outlines[index].hash(&mut hasher);
+                for &reference in &references[index] {
+                    let number = || {
+                        *numbers.entry(reference).or_insert_with(|| {
+                            order.push(reference);
+                            order.len() - 1
+                        })
+                    };
+                    done[reference].ok_or_else(number).hash(&mut hasher);
+                }
+                next += 1;
+            }
+            for (number, index) in order.into_iter().enumerate() {
+                let mut hasher = hasher.clone();
+                number.hash(&mut hasher);
+                done[index] = Some(hasher.finish());
+            }
+        }
+        Self(done.into_iter().flatten().collect())
     }
 
     /// Equal for two targets that, with all that they refer to, say the same.
     pub fn of(&self, index: usize) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        let mut order = vec![index];
-        let mut numbers = HashMap::from([(index, 0)]);
-        let mut next = 0;
-        while let Some((hash, references)) = order.get(next).map(|&index| &self.0[index]) {
-            hash.hash(&mut hasher);
-            for &reference in references {
-                let number = numbers.entry(reference).or_insert_with(|| {
-                    order.push(reference);
-                    order.len() - 1
-                });
-                number.hash(&mut hasher);
-            }
-            next += 1;
-        }
-        hasher.finish()
+        self.0[index]
     }
 }
 

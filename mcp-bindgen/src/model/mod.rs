@@ -2,6 +2,7 @@
 
 mod branches;
 mod callables;
+mod components;
 mod fingerprint;
 mod hoist;
 mod naming;

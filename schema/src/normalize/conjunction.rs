@@ -158,11 +158,10 @@ impl<'a> Reader<'a> {
             all.notes.requires_one_of = sets.collect();
             return;
         }
-        let (nulls, others): (Vec<_>, Vec<_>) =
-            branches.iter().partition(|branch| dialect::is_only_null(branch));
-        if let [only] = others[..] {
+        let mut others = branches.iter().filter(|branch| !dialect::is_only_null(branch));
+        if let (Some(only), None) = (others.next(), others.next()) {
             // Read as that branch, so that a nullable reference keeps its target's name.
-            all.null_added |= !nulls.is_empty() && all.types.has(Types::NULL);
+            all.null_added |= branches.len() > 1 && all.types.has(Types::NULL);
             self.add(all, only, trail);
         } else if !all.decided.contains(&(list as Address)) && !contains(&all.undecided, list) {
             all.undecided.push(list);

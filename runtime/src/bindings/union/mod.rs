@@ -127,8 +127,9 @@ impl Union {
 /// Declares an enum that is its branch on the wire, with `From` for each branch.
 ///
 /// A variant may end in `= TAGS`, which no other branch allows, and in `if WHOLE`, which is all that
-/// it allows. Both are [patterns](crate::pattern). With neither, its type is its pattern. A last
-/// variant of `_ => Name(Value)` takes what fits no other.
+/// it allows. Both are [patterns](crate::pattern). With neither, its type is its pattern, and a
+/// `Vec` or a map takes every array or object. A last variant of `_ => Name(Value)` takes what fits
+/// no other.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! union {
@@ -212,6 +213,8 @@ macro_rules! union {
 
         $($crate::from_branch!($($from)? $name::$variant($($ty)+));)*
     };
+    (@branch [] [] Vec<$($rest:tt)+) => { $crate::union!(@branch [[Value ..]] []) };
+    (@branch [] [] BTreeMap<$($rest:tt)+) => { $crate::union!(@branch [{}] []) };
     (@branch [] [] $ty:tt) => { $crate::union!(@branch [] [$ty]) };
     (@branch [$($tags:tt)?] [$($whole:tt)?] $($ty:tt)*) => {
         $crate::union::Branch {
