@@ -3,6 +3,8 @@
 //! Nothing is merged here. A field's own conjunction is gathered only when the field is read, so
 //! recursive schemas can extend each other.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::MAX_DEPTH;
@@ -77,7 +79,8 @@ impl<'a> Conjunction<'a> {
     pub fn literals(&self) -> Option<Vec<&'a Value>> {
         let mut lists = self.parts.iter().filter_map(|part| dialect::literals(part));
         let first = lists.next()?;
-        Some(first.iter().filter(|v| lists.clone().all(|list| list.contains(v))).collect())
+        let others: Vec<HashSet<&Value>> = lists.map(HashSet::from_iter).collect();
+        Some(first.iter().filter(|value| others.iter().all(|list| list.contains(value))).collect())
     }
 }
 
@@ -155,11 +158,10 @@ impl<'a> Reader<'a> {
             all.notes.requires_one_of = sets.collect();
             return;
         }
-        let (nulls, others): (Vec<_>, Vec<_>) =
-            branches.iter().partition(|branch| dialect::is_only_null(branch));
-        if let [only] = others[..] {
+        let mut others = branches.iter().filter(|branch| !dialect::is_only_null(branch));
+        if let (Some(only), None) = (others.next(), others.next()) {
             // Read as that branch, so that a nullable reference keeps its target's name.
-            all.null_added |= !nulls.is_empty() && all.types.has(Types::NULL);
+            all.null_added |= branches.len() > 1 && all.types.has(Types::NULL);
             self.add(all, only, trail);
         } else if !all.decided.contains(&(list as Address)) && !contains(&all.undecided, list) {
             all.undecided.push(list);

@@ -9,6 +9,8 @@ mod memory;
 mod overrides;
 mod properties;
 mod random;
+mod random_unions;
+mod unions;
 
 use std::collections::BTreeMap;
 
