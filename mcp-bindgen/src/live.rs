@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use mcp_bindgen_runtime::{Answer, Client, ServerConfig};
-use mcp_bindgen_schema::{Catalog, Definition};
 
 use crate::Error;
 use crate::lock::Lock;
@@ -26,12 +25,8 @@ pub fn client_for(
 
 /// Connects and lists. The caller closes the client.
 pub async fn list(client: &Client, config: &ServerConfig) -> Result<Lock, Error> {
-    let listed = client.catalog().await.map_err(|error| Error::new(error.to_string()))?;
-    let clean =
-        |entries: Vec<Definition>| entries.iter().map(|e| without_secrets(client, e)).collect();
-    let (tools, prompts) = (clean(listed.tools), clean(listed.prompts));
-    let mut catalog = Catalog::from_lists(tools, prompts, clean(listed.resource_templates));
-    catalog.warnings = listed.warnings;
+    let mut catalog = client.catalog().await.map_err(|error| Error::new(error.to_string()))?;
+    client.secrets().redact_catalog(&mut catalog);
 
     let mut lock = Lock::new(client.server_name(), catalog);
     lock.capabilities = client.capabilities();
@@ -47,37 +42,6 @@ pub async fn list(client: &Client, config: &ServerConfig) -> Result<Lock, Error>
 pub fn features_for(config: &ServerConfig) -> impl Iterator<Item = String> + use<> {
     let features = [config.url.as_ref().map(|_| "http"), config.oauth.as_ref().map(|_| "oauth")];
     features.into_iter().flatten().map(str::to_owned)
-}
-
-/// Servers put their settings into descriptions and defaults, and the lock is committed.
-/// What goes on the wire, such as names and enum values, has to stay as it is.
-fn without_secrets(client: &Client, entry: &Definition) -> serde_json::Value {
-    fn walk(client: &Client, value: &mut serde_json::Value, keys_are_names: bool) {
-        use serde_json::Value::{Array, Object};
-        match value {
-            Array(items) => items.iter_mut().for_each(|item| walk(client, item, false)),
-            Object(members) => {
-                for (key, member) in members {
-                    match key.as_str() {
-                        _ if keys_are_names => walk(client, member, false),
-                        "description" | "title" | "default" | "examples" | "_meta" | "icons" => {
-                            client.redact(member);
-                        }
-                        "enum" | "const" => {}
-                        key => walk(
-                            client,
-                            member,
-                            matches!(key, "properties" | "$defs" | "definitions"),
-                        ),
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
-    let mut json = entry.json().clone();
-    walk(client, &mut json, false);
-    json
 }
 
 /// [`list`], for a build script or a macro. The server is gone when it returns.

@@ -71,7 +71,12 @@ impl Client {
 
     /// Replaces the secrets of this server's config wherever they are in `value`.
     pub fn redact(&self, value: &mut Value) {
-        self.link.secrets.redact_json(value);
+        self.secrets().redact_json(value);
+    }
+
+    #[doc(hidden)]
+    pub fn secrets(&self) -> &crate::secrets::Secrets {
+        self.link.all_secrets()
     }
 
     /// Calls the tool that `arguments` belongs to.

@@ -45,7 +45,9 @@ async fn breaking_changes(client: &Client) -> Result<Vec<Change>, Error> {
         .map_err(|error| error.to_string())
         .and_then(Catalog::from_json)
         .map_err(|problem| Error::not_sent(ErrorKind::Config, format!("bad lock: {problem}")))?;
-    let live = client.list_tools().await.map_err(|error| error.with_outcome(Outcome::NotSent))?;
+    let mut live = client.list_tools().await.map_err(|e| e.with_outcome(Outcome::NotSent))?;
+    // The lock has none, and that is no change.
+    client.secrets().redact_catalog(&mut live);
     let mut changes = drift::tools(&locked, &live);
     changes.retain(|change| change.severity == Severity::Breaking);
     Ok(changes)

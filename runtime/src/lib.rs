@@ -30,7 +30,8 @@ mod oauth;
 mod reply;
 #[cfg(feature = "resources")]
 mod resources;
-mod secrets;
+#[doc(hidden)]
+pub mod secrets;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod tool;

@@ -59,37 +59,62 @@ impl ServerConfig {
     }
 
     pub(crate) fn resolve(&self, secrets: &Secrets) -> Result<Endpoint, String> {
+        let in_file = self.file_variables();
+        self.note_secrets(in_file.as_deref().unwrap_or_default(), secrets);
         if !self.is_enabled() {
             return Err("the server is disabled in its config; enable it there".into());
         }
         self.check()?;
-        self.variables.iter().for_each(|(name, value)| secrets.add(name, value));
         if let Some(problem) = &self.unexpanded {
             return Err(problem.clone());
         }
         match (&self.command, &self.url) {
-            (Some(command), _) => self.launch(command, secrets).map(Endpoint::Stdio),
+            (Some(command), _) => self.launch(command, in_file?).map(Endpoint::Stdio),
             #[cfg(feature = "http")]
-            (_, Some(url)) => self.remote(url, secrets).map(Box::new).map(Endpoint::Http),
+            (_, Some(url)) => self.remote(url).map(Box::new).map(Endpoint::Http),
             _ => Err("a server with a \"url\" needs the feature `http`; turn it on".into()),
         }
     }
 
-    fn launch(&self, command: &str, secrets: &Secrets) -> Result<Launch, String> {
-        let project = self.project.clone().map_or_else(program_folder, Ok)?;
+    /// Even those of an entry that can't be used, since a saved listing may hold them.
+    fn note_secrets(&self, in_file: &[(String, String)], secrets: &Secrets) {
+        let listed = self.variables.iter().chain(in_file).map(|(name, value)| (name, value));
+        for (name, value) in listed.chain(&self.env).chain(&self.headers) {
+            secrets.add_setting(name, value);
+        }
+        let client_secret = self.oauth.as_ref().and_then(|oauth| oauth.client_secret.as_ref());
+        let single = [
+            ("url", self.url.as_ref()),
+            ("command", self.command.as_ref()),
+            ("clientSecret", client_secret),
+        ];
+        for (name, value) in single {
+            value.inspect(|value| secrets.add_setting(name, value));
+        }
+        secrets.add_arguments(&self.args);
+        if self.command.is_some() {
+            for (name, value) in environment::inherited(self) {
+                secrets.add_inherited(&name.to_string_lossy(), &value.to_string_lossy());
+            }
+        }
+    }
+
+    /// What relative paths count from.
+    fn folder(&self) -> Result<PathBuf, String> {
+        self.project.clone().map_or_else(program_folder, Ok)
+    }
+
+    fn file_variables(&self) -> Result<Vec<(String, String)>, String> {
+        let Some(file) = &self.env_file else { return Ok(Vec::new()) };
+        read_env_file(&self.folder()?.join(file))
+    }
+
+    fn launch(&self, command: &str, mut own: Vec<(String, String)>) -> Result<Launch, String> {
+        let project = self.folder()?;
         let path = |path: &Option<String>| path.as_ref().map(|path| project.join(path));
 
-        let mut own = path(&self.env_file).map_or(Ok(Vec::new()), |file| read_env_file(&file))?;
         own.extend(self.env.clone());
-        own.iter().for_each(|(name, value)| secrets.add(name, value));
         let mut env = environment::inherited(self);
-        // A proxy's or an index's URL can hold a password, and a launcher can't do without it.
-        for (name, value) in &env {
-            let value = value.to_string_lossy();
-            let login = value.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@'));
-            let password = login.and_then(|(login, _)| login.rsplit(':').next());
-            password.inspect(|password| secrets.add(&name.to_string_lossy(), password));
-        }
         env.extend(own.into_iter().map(|(name, value)| (name.into(), value.into())));
 
         let program = PathBuf::from(command);
@@ -104,54 +129,29 @@ impl ServerConfig {
     }
 
     #[cfg(feature = "http")]
-    fn remote(&self, url: &str, secrets: &Secrets) -> Result<Remote, String> {
+    fn remote(&self, url: &str) -> Result<Remote, String> {
         use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
         let url = reqwest::Url::parse(url)
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or("its \"url\" is not valid; write it as in https://example.com/mcp")?;
-        note_url_secrets(&url, secrets);
 
         let mut headers = HeaderMap::new();
         for (name, value) in &self.headers {
-            secrets.add(name, value);
-            if let Some((_scheme, credentials)) = value.split_once(' ') {
-                secrets.add(name, credentials);
-            }
             let invalid = || format!("the header {name:?} has characters that HTTP doesn't allow");
             let mut value = HeaderValue::try_from(value.trim()).map_err(|_| invalid())?;
             value.set_sensitive(true);
             headers.insert(HeaderName::try_from(name).map_err(|_| invalid())?, value);
         }
 
-        #[cfg(feature = "oauth")]
-        let oauth = {
-            let oauth = self.oauth.clone().unwrap_or_default();
-            oauth.client_secret.iter().for_each(|s| secrets.add("clientSecret", s));
-            oauth
-        };
         Ok(Remote {
             url,
             headers,
             #[cfg(feature = "oauth")]
-            oauth,
+            oauth: self.oauth.clone().unwrap_or_default(),
         })
     }
-}
-
-#[cfg(feature = "http")]
-fn note_url_secrets(url: &reqwest::Url, secrets: &Secrets) {
-    /// Some hosts put the key in the path. Segments that are words are shorter than this.
-    const KEY_LENGTH: usize = 12;
-    let keys = url.path().split('/').filter(|segment| segment.len() >= KEY_LENGTH);
-    let query = url.query().unwrap_or_default().split('&');
-    let values = query.map(|pair| pair.split_once('=').map_or(pair, |(_, value)| value));
-    url.password().inspect(|password| secrets.add("password", password));
-    for part in keys.chain(values).chain([url.username()]) {
-        secrets.add("url", part);
-    }
-    url.query_pairs().for_each(|(_, decoded)| secrets.add("url", &decoded));
 }
 
 fn read_env_file(path: &Path) -> Result<Vec<(String, String)>, String> {

@@ -136,7 +136,9 @@ impl ServerConfig {
     /// An entry from a file, with its variables expanded and its paths counting from `project`.
     pub(super) fn expanded(mut self, project: PathBuf) -> Self {
         let mut variables = Variables::new(&project, &|name| std::env::var(name).ok());
-        let expanded = self.texts().try_for_each(|text| variables.expand(text).map(|t| *text = t));
+        // The values after a bad one are expanded too, so that their secrets are known.
+        let results = self.texts().map(|text| variables.expand(text).map(|t| *text = t));
+        let expanded = Vec::from_iter(results).into_iter().collect::<Result<(), _>>();
         (self.variables, self.unexpanded) = (variables.used, expanded.err());
         Self { project: Some(project), ..self }
     }

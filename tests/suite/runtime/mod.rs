@@ -11,6 +11,7 @@ mod policies;
 mod processes;
 mod questions;
 mod recovery;
+mod redaction;
 mod replies;
 mod secrets;
 mod time;

@@ -2,7 +2,7 @@ use std::fs::{self, File};
 
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use mcp_bindgen_runtime::{Ledger, json};
+use mcp_bindgen_runtime::{Ledger, Value, json};
 use mcp_bindgen_tests::assert_has;
 use mcp_bindgen_tests::http::Http;
 use mcp_bindgen_tests::mock::Mock;
@@ -106,4 +106,78 @@ fn an_expanded_variable_is_in_no_error_and_no_lock() {
         &["Gives information. Uses [redacted API_KEY]."],
     );
     assert!(project.tree(".").values().all(|text| !text.contains("hunter2")));
+}
+
+#[test]
+fn a_lock_holds_no_secret_and_no_placeholder_that_would_be_sent() {
+    let url = "https://db.example/v1?key=s3cr3t%2Fpw";
+    let fields = json!({
+        "a": { "type": "string", "default": url, "example": url, "$comment": url, "x-at": { url: 1 } },
+        "b": { "enum": [url, "other"] },
+        "c": { "type": "string", "const": "s3cr3t/pw", "pattern": "^s3cr3t\\/pw$" },
+        "sort": { "enum": ["name", "postgres"], "default": "name" },
+        "enum": { "description": url },
+    });
+    let prose = "Lists Markdown files on github.com by name, from postgres on port 3200.";
+    let listing = json!({
+        "tools": [
+            { "name": "postgres_query", "description": prose, "inputSchema": { "properties": fields } },
+            { "name": "as s3cr3t/pw" },
+            { "name": "as s3cr3t/pw" },
+            { "name": "keyed", "inputSchema": { "properties": { url: {} } } },
+        ],
+        "resourceTemplates": [{ "name": "row", "uriTemplate": format!("{url}&t={{table}}") }],
+    });
+    let mock = Mock::listing(listing["tools"].clone());
+    let env = json!({
+        "DATABASE_URL": "${DUMMY}",
+        "POSTGRES_PASSWORD": "postgres",
+        "GIT_AUTHOR_NAME": "Mark",
+        "SORT_KEY": "name",
+        "PORT": 3200,
+        "GH_HOST": "github.com",
+    });
+    for saved in [false, true] {
+        let project = Scratch::with_servers(json!({ "s": mock.entry(json!({ "env": env })) }));
+        project.write("../s.json", listing.to_string());
+        let mut command = project.command(&["generate", "--report", "report.json"]);
+        command.args(saved.then_some("--catalog=../s.json"));
+        let output =
+            run(command.env("DUMMY", "mysql://app:s3cr3t%2Fpw@db/shop?ssl=1"), "").exits(0);
+
+        assert_has(&output.stderr, &["\"keyed\" is left out", "without one \"enum\""]);
+        assert_eq!(output.stderr.contains("\"row\" is left out"), saved);
+        let written = project.tree(".").into_values().chain([output.stdout, output.stderr]);
+        written.for_each(|text| assert!(!text.contains("s3cr3t"), "{text}"));
+
+        let lock: Value = serde_json::from_str(&project.read("mcp-lock/s.json")).unwrap();
+        let [tool] = &lock["tools"].as_array().unwrap()[..] else { panic!("{lock}") };
+        let locked = &tool["inputSchema"]["properties"];
+        assert_eq!((&tool["description"], &locked["sort"]), (&json!(prose), &fields["sort"]));
+        assert_eq!([&locked["b"], &locked["c"]], [&json!({ "type": "string" }); 2]);
+        assert!(locked["a"]["default"].is_null());
+    }
+}
+
+#[tokio::test]
+async fn a_dropped_enum_is_not_drift() {
+    let tool = |field: Value| json!([{ "name": "echo", "inputSchema": { "type": "object", "properties": { "a": field } } }]);
+    let mock = Mock::listing(tool(json!({ "type": "string", "enum": ["hunter2"] })));
+    let lock = json!({ "tools": tool(json!({ "type": "string" })) }).to_string();
+    let client = mock.client_with(json!({ "env": { "TOKEN": "hunter2" } })).checked_against(&lock);
+    super::assert_works(&client).await;
+}
+
+#[tokio::test]
+async fn a_long_line_of_stderr_is_redacted_wherever_it_is_cut() {
+    let mock = Mock::default();
+    let file = mock.folder().join("stderr");
+    let client = mock.client_with(json!({ "env": { "TOKEN": "pässwörd-1" }, "stderrFile": file }));
+    let line = r"pässwörd-1 p\u00e4ssw\u00f6rd-1 é ".repeat(20_000);
+    perform(&client, json!([{ "stderr": line }, { "exit": 1 }])).await.unwrap_err();
+    client.close().await;
+    assert_eq!(
+        fs::read_to_string(file).unwrap().replace("[redacted TOKEN] ", "").replace("é ", "").trim(),
+        ""
+    );
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
 use mcp_bindgen::internal::{Lock, features_for, write_if_changed};
+use mcp_bindgen_runtime::Client;
 
 use self::plan::Plan;
 use crate::args::Generate;
@@ -75,11 +76,12 @@ fn check_case(servers: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// A listing doesn't say how its server is reached, but the config may.
+/// A listing doesn't say how its server is reached or what is secret, but the config may.
 fn saved_listing(context: &Context, server: &str, path: &Path) -> Result<Lock, mcp_bindgen::Error> {
     let mut lock = context.project.catalog(server, path)?;
     if let Ok(config) = mcp_bindgen_runtime::config::find(server, Some(&context.config_file)) {
         lock.features.extend(features_for(&config));
+        Client::new(server, config).secrets().redact_catalog(&mut lock.catalog);
     }
     Ok(lock)
 }

@@ -67,14 +67,19 @@ impl Stderr {
 
     fn add(&self, bytes: &[u8]) {
         let text = &mut *self.text.lock();
+        let (held, longest) = (text.line.len(), self.secrets.longest());
         text.line.extend_from_slice(bytes);
-        let clean = if let Some(newline) = memchr::memrchr(b'\n', &text.line) {
-            let rest = text.line.split_off(newline + 1);
+        let clean = if let Some(newline) = memchr::memrchr(b'\n', bytes) {
+            let rest = text.line.split_off(held + newline + 1);
             self.redact(&std::mem::replace(&mut text.line, rest))
-        } else if text.line.len() > MAX_LINE {
+        } else if text.line.len() > MAX_LINE + 2 * longest {
+            // The end may be half of a secret, and half of a character too.
+            let last = text.line.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+            let partial = text.line.split_off(text.line.len() - last);
             let mut clean = self.redact(&text.line);
-            let held_back = clean.len().saturating_sub(self.secrets.longest());
-            text.line = clean.split_off(clean.floor_char_boundary(held_back)).into_bytes();
+            let end =
+                clean.split_off(clean.floor_char_boundary(clean.len().saturating_sub(longest)));
+            text.line = [end.into_bytes(), partial].concat();
             clean
         } else {
             return;
