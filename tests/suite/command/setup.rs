@@ -1,7 +1,7 @@
 use mcp_bindgen_runtime::{Value, json};
 use mcp_bindgen_tests::assert_has;
 use mcp_bindgen_tests::process::workspace;
-use mcp_bindgen_tests::scratch::Scratch;
+use mcp_bindgen_tests::scratch::{Scratch, run};
 
 fn servers(project: &Scratch) -> Value {
     serde_json::from_str::<Value>(&project.read(".mcp.json")).unwrap()["mcpServers"].take()
@@ -132,4 +132,97 @@ fn secrets_are_found_in_every_kind_of_connection_string() {
         project.cli(&["add", name, "--env", &format!("API_KEY={name}"), "--", "x"]).ok();
         assert_eq!(servers(&project)[name]["env"]["API_KEY"], variable);
     }
+}
+
+#[test]
+fn import_takes_secrets_out_of_defaults_and_says_where_it_cannot_tell() {
+    let plain = json!({
+        "command": "/opt/Tools2024/bin/x",
+        "args": ["--no-auth", "serve", "-p", "8080:80", "--token-file", "run/token", "${DIR:-./data}"],
+        "env": {
+            "AWS_PROFILE": "Staging2024",
+            "KUBECONFIG": "k8s/staging.yaml",
+            "GOOGLE_APPLICATION_CREDENTIALS": "${userHome}/keys/gcp",
+            "PASSWORD": "${A}:${B:-${C}}",
+        },
+    });
+    let args = [
+        "${API_KEY:-hunter2}",
+        "--token",
+        "${T:-hunter2}",
+        "-p",
+        "hunter2",
+        "u:hunter2/x@tcp(h)/db",
+    ];
+    let theirs = json!({ "plain": plain, "a": { "command": "a", "args": args, "env": { "MY_TOKEN": "hunter2" } } });
+    let project = Scratch::default();
+    project.write(".cursor/mcp.json", json!({ "mcpServers": theirs }).to_string());
+    let output = run(project.command(&["import"]).env("MY_TOKEN", "another"), "").exits(0);
+
+    let args = ["${API_KEY}", "--token", "${T}", "-p", "${A_P}", "u:${A_PASSWORD}@tcp(h)/db"];
+    let a = json!({ "command": "a", "args": args, "env": { "MY_TOKEN": "${MY_TOKEN_2}" } });
+    assert_eq!(servers(&project), json!({ "plain": plain, "a": a }));
+    assert_has(&output.stdout, &["API_KEY: its default in a's argument 1"]);
+    assert_has(&output.stderr, &["can't tell whether the -p in a's argument 5", "Cursor's window"]);
+}
+
+#[test]
+fn import_switches_on_nothing_that_was_off() {
+    let (claude, gemini) = ("../home/.claude.json", "../home/.gemini/settings.json");
+    let (opencode, zed) =
+        ("../home/.config/opencode/opencode.json", "../home/.config/zed/settings.json");
+    let (codex, local) = ("../home/.codex/config.toml", ".claude/settings.local.json");
+    let cases = [
+        (claude, claude, json!({ "projects": { "PROJECT": { "disabledMcpServers": ["off"] } } })),
+        (claude, local, json!({ "deniedMcpServers": [{ "serverCommand": ["off"] }] })),
+        (claude, local, json!({ "allowedMcpServers": [{ "serverName": "offer" }] })),
+        (claude, local, json!({ "permissions": { "deny": ["mcp__off", "Bash(rm *)"] } })),
+        (claude, local, json!({ "permissions": { "deny": ["mcp__off__delete"] } })),
+        (gemini, gemini, json!({ "mcp": { "excluded": ["OFF"] } })),
+        (gemini, ".gemini/settings.json", json!({ "mcp": { "allowed": ["offer"] } })),
+        (
+            gemini,
+            "../home/.gemini/mcp-server-enablement.json",
+            json!({ "off": { "enabled": false } }),
+        ),
+        (opencode, opencode, json!({ "tools": { "off_*": false, "bash": false } })),
+        (opencode, opencode, json!({ "permission": { "off_delete": "deny" } })),
+        (opencode, "opencode.json", json!({ "mcp": { "off": { "enabled": false } } })),
+        (zed, ".zed/settings.json", json!({ "context_servers": { "off": { "enabled": false } } })),
+        (codex, ".codex/config.toml", json!("[mcp_servers.off]\nenabled = false")),
+        (codex, ".codex/config.toml", json!("[mcp_servers.off]\nenabled_tools = ['read']")),
+    ];
+    for (list, place, mut settings) in cases {
+        let project = Scratch::default();
+        let text = |json: &Value| {
+            let text = json.as_str().map_or(json.to_string(), str::to_owned);
+            text.replace("PROJECT", &project.root().to_string_lossy())
+        };
+        let both = json!({ "off": { "command": "off" }, "offer": { "command": "offer" } });
+        let key = [(opencode, "mcp"), (zed, "context_servers")]
+            .into_iter()
+            .find(|(file, _)| *file == list);
+        let key = key.map_or("mcpServers", |(_, key)| key);
+        if list == place {
+            settings[key] = both;
+        } else if list == codex {
+            project.write(list, "mcp_servers = { off.command = 'off', offer.command = 'offer' }");
+        } else {
+            project.write(list, json!({ key: both }).to_string());
+        }
+        project.write(place, text(&settings));
+
+        assert_has(project.cli(&["import"]).exits(0).stderr, &["off is added as disabled"]);
+        let expected = json!({ "off": { "command": "off", "disabled": true }, "offer": { "command": "offer" } });
+        assert_eq!(servers(&project), expected, "{settings}");
+    }
+
+    let project = Scratch::default();
+    let theirs = json!({ "g": { "command": "g", "trust": false, "timeout": 500 } });
+    project.write(gemini, json!({ "mcpServers": theirs }).to_string());
+    project.write("../home/.gemini/mcp-server-enablement.json", "{ broken");
+    assert_has(project.cli(&["import"]).exits(0).stderr, &["can't tell whether it is on"]);
+    let ours =
+        json!({ "command": "g", "trust": "untrusted", "timeout": "500ms", "disabled": true });
+    assert_eq!(servers(&project)["g"], ours);
 }

@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result, bail};
 use serde_json::{Map, json};
 
 use super::config_editor::ConfigEditor;
-use super::vault::{Suspicion, Vault};
+use super::placeholders::Placeholders;
 use crate::args::Add;
 use crate::context::Context;
 use crate::output;
@@ -40,14 +40,14 @@ pub fn add(context: &Context, args: Add) -> Result<u8> {
             args.name
         );
     }
-    let mut vault = Vault::new(Suspicion::ByName, config.text());
-    vault.protect(&args.name, &mut entry);
+    let mut placeholders = Placeholders::new(&config.text());
+    placeholders.replace_secrets(&args.name, &mut entry);
     config.add(&args.name, &entry);
     config.save()?;
     output::print(format!(
         "added {} to {}\n{}",
         args.name,
         context.show(&context.config_file),
-        vault.next_steps()
+        placeholders.next_steps()
     ))
 }

@@ -15,15 +15,7 @@ pub struct Translated {
 }
 
 /// Keys whose loss changes what the server can do, or may.
-const NOT_CARRIED: [&str; 7] = [
-    "headersHelper",
-    "includeTools",
-    "excludeTools",
-    "enabled_tools",
-    "disabled_tools",
-    "disabledTools",
-    "sandboxEnabled",
-];
+const NOT_CARRIED: [&str; 2] = ["headersHelper", "sandboxEnabled"];
 
 pub fn translate(editor: Editor, theirs: &Value) -> Result<Translated, String> {
     let first = |keys: &[&str]| {
@@ -53,14 +45,14 @@ pub fn translate(editor: Editor, theirs: &Value) -> Result<Translated, String> {
     for key in ["cwd", "envFile"] {
         entry[key] = theirs[key].clone();
     }
-    if theirs["disabled"] == true || theirs["enabled"] == false {
-        entry["disabled"] = true.into();
+    if theirs["trust"] == false || theirs["trust"] == "untrusted" {
+        entry["trust"] = "untrusted".into();
     }
 
     let mut translated = Translated::default();
     match editor {
-        Editor::ClaudeCode | Editor::Gemini => entry["timeout"] = theirs["timeout"].clone(),
-        Editor::Opencode => entry["startupTimeout"] = theirs["timeout"].clone(),
+        Editor::ClaudeCode | Editor::Gemini => entry["timeout"] = duration(&theirs["timeout"], 1.0),
+        Editor::Opencode => entry["startupTimeout"] = duration(&theirs["timeout"], 1.0),
         _ => {}
     }
     rewrite_variables(editor, &mut entry, &mut translated.variables);
@@ -70,6 +62,16 @@ pub fn translate(editor: Editor, theirs: &Value) -> Result<Translated, String> {
     let left = NOT_CARRIED.into_iter().filter(|key| !theirs[key].is_null());
     translated.notes.extend(left.map(|key| format!("{key:?} is not carried over")));
     Ok(Translated { entry, ..translated })
+}
+
+/// With its unit, since programs differ on what a bare number means.
+fn duration(count: &Value, milliseconds_each: f64) -> Value {
+    let milliseconds = count.as_f64().map(|count| (count * milliseconds_each).round() as u64);
+    match milliseconds {
+        None | Some(0) => Value::Null,
+        Some(whole) if whole % 1000 == 0 => format!("{}s", whole / 1000).into(),
+        Some(other) => format!("{other}ms").into(),
+    }
 }
 
 fn oauth(theirs: &Value) -> Value {
@@ -113,7 +115,7 @@ fn add_codex_settings(theirs: &Value, entry: &mut Value) {
     }
     for (ours, key) in [("startupTimeout", "startup_timeout_sec"), ("timeout", "tool_timeout_sec")]
     {
-        entry[ours] = theirs[key].as_f64().map(|seconds| (seconds * 1000.0) as u64).into();
+        entry[ours] = duration(&theirs[key], 1000.0);
     }
 }
 

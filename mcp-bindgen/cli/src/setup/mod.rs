@@ -5,8 +5,9 @@ mod config_editor;
 mod dialects;
 mod editors;
 mod import;
-mod telltales;
-mod vault;
+mod placeholders;
+mod restrictions;
+mod template;
 
 pub use self::add::add;
 pub use self::editors::Editor;
