@@ -94,7 +94,12 @@ impl Client {
 
     /// Replaces the secrets of this server's config wherever they are in `value`.
     pub fn redact(&self, value: &mut Value) {
-        self.pool.secrets.redact_json(value);
+        self.secrets().redact_json(value);
+    }
+
+    #[doc(hidden)]
+    pub fn secrets(&self) -> &crate::secrets::Secrets {
+        self.pool.all_secrets()
     }
 
     /// Only a client that is typed by its server may call this: see [`crate::Typed::call`].

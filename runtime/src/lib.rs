@@ -32,10 +32,11 @@ mod number;
 mod oauth;
 mod reply;
 mod request;
+mod restart;
 #[cfg(feature = "resources")]
 mod resources;
-mod restart;
-mod secrets;
+#[doc(hidden)]
+pub mod secrets;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod tool;

@@ -12,6 +12,7 @@ mod policies;
 mod processes;
 mod questions;
 mod recovery;
+mod redaction;
 mod replies;
 mod resending;
 mod secrets;
