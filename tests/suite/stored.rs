@@ -66,3 +66,15 @@ async fn a_recording_of_version_1_answers_every_call_in_it() {
     assert_eq!((unknown.code(), unknown.message()), (Some("-32602"), "no such tool"));
     assert_eq!(client.list_tools().await.unwrap().tools[0].name(), "export");
 }
+
+#[tokio::test]
+async fn a_recording_of_version_2_answers_for_its_secret_alone() {
+    let client: Client = replay(workspace().join("tests/stored/v2/recording.jsonl")).unwrap();
+    let call = |token: &str| client.call_json("t", json!({ "url": format!("/0?token={token}") }));
+    for token in ["correct-horse-battery", "[redacted API_TOKEN]"] {
+        assert_eq!(call(token).await.unwrap().value()["url"], "/0?token=[redacted API_TOKEN]");
+    }
+    for token in ["correct-horse-batterz", "other", "[redacted OTHER]", ""] {
+        assert_has(call(token).await.unwrap_err(), &["no call with these arguments"]);
+    }
+}

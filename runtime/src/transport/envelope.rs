@@ -64,8 +64,8 @@ impl Envelope {
     }
 }
 
-/// A reply made from a result that came some other way.
-pub fn reply_from(result: &serde_json::Value) -> RawReply {
+/// A reply made from the JSON of a result that came some other way.
+pub fn reply_from(result: &impl std::fmt::Display) -> RawReply {
     let message = format!(r#"{{"result":{result}}}"#);
     let parts = Envelope::scan(&message).result.unwrap_or_default();
     RawReply::new(message, parts)

@@ -1,9 +1,10 @@
 use mcp_bindgen_runtime::testing::{Fake, record, replay};
-use mcp_bindgen_runtime::{ErrorKind, Outcome, json};
+use mcp_bindgen_runtime::{ErrorKind, Outcome, Value, json};
 use mcp_bindgen_tests::assert_has;
-use mcp_bindgen_tests::mock::Mock;
+use mcp_bindgen_tests::mock::{Mock, doing};
 use mcp_servers::tracker::close_issue::Reason;
 use mcp_servers::tracker::{Client, CloseIssue, Export, ListIssues, ListIssuesOutput};
+use serde_json::value::RawValue;
 
 use super::failure;
 
@@ -33,8 +34,10 @@ async fn a_recording_replays_by_tool_and_arguments_without_secrets() {
     ]);
     let mock = Mock::new(json!({ "tools/call": texts }));
     let path = mock.folder().join("calls.jsonl");
-    let real =
-        record(&Client::from(mock.client_with(json!({ "env": { "KEY": "hunter2" } }))), &path);
+    let real = record(
+        &Client::from(mock.client_with(json!({ "env": { "API_TOKEN": "hunter2" } }))),
+        &path,
+    );
     real.export(Export::new()).await.unwrap();
     assert_eq!(real.export(Export::new()).await.unwrap().text(), "then hunter2");
     real.call_json("login", json!({ "as": "me:hunter2" })).await.unwrap_err();
@@ -42,10 +45,10 @@ async fn a_recording_replays_by_tool_and_arguments_without_secrets() {
 
     let client: Client = replay(&path).unwrap();
     assert_eq!(
-        client.call_json("login", json!({ "as": "me:other" })).await.unwrap_err().code(),
+        client.call_json("login", json!({ "as": "me:hunter2" })).await.unwrap_err().code(),
         Some("4")
     );
-    for text in ["first", "then [redacted KEY]", "then [redacted KEY]"] {
+    for text in ["first", "then [redacted API_TOKEN]", "then [redacted API_TOKEN]"] {
         assert_eq!(client.export(Export::new()).await.unwrap().text(), text);
     }
     assert_has(
@@ -62,6 +65,136 @@ async fn a_recording_of_format_1_opens_and_a_newer_one_is_refused() {
     let call = r#"{"method":"tools/call","params":{"name":"export","arguments":{}},"result":{"structuredContent":1}}"#;
     std::fs::write(&path, format!("\u{feff}{{\"version\":1}}\r\n{call}\r\n")).unwrap();
     assert_eq!(replay::<Client>(&path).unwrap().export(Export::new()).await.unwrap().value(), 1);
-    std::fs::write(&path, "{\"version\":2}\n").unwrap();
+    std::fs::write(&path, "{\"version\":3}\n").unwrap();
     assert_has(replay::<Client>(&path).unwrap_err(), &["newer mcp-bindgen"]);
+}
+
+const TOKEN: &str = "correct-horse-battery";
+
+fn recording(mock: &Mock) -> (Client, std::path::PathBuf) {
+    let env = json!({ "API_TOKEN": TOKEN });
+    let path = mock.folder().join("calls.jsonl");
+    (record(&Client::from(mock.client_with(json!({ "env": env }))), &path), path)
+}
+
+fn raw(json: &str) -> Box<RawValue> {
+    RawValue::from_string(json.to_owned()).unwrap()
+}
+
+async fn is_answered(client: &Client, arguments: &str) -> bool {
+    match client.call_json("t", raw(arguments)).await {
+        Ok(_) => true,
+        Err(error) => {
+            assert_has(error, &["no call with these arguments"]);
+            false
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_recording_answers_only_for_the_arguments_that_it_saw() {
+    let mock = Mock::default();
+    let (real, path) = recording(&mock);
+    let recorded = [
+        r#"{"a": "$T reads $T!", "b": ["$T$T"]}"#,
+        r#"{"$T": 1, "z": 2}"#,
+        r#"{"note": "[redacted by hand]"}"#,
+        r#"{"n": 36893488147419103232, "x": 1.0}"#,
+    ];
+    for arguments in recorded {
+        real.call_json("t", raw(&arguments.replace("$T", TOKEN))).await.unwrap();
+    }
+    let file = std::fs::read_to_string(&path).unwrap();
+    assert!(!file.contains(TOKEN), "{file}");
+
+    let client: Client = replay(&path).unwrap();
+    for secret in [TOKEN, "[redacted API_TOKEN]", TOKEN] {
+        for arguments in recorded.into_iter().chain([r#"{"x": 1, "n": 36893488147419103232}"#]) {
+            assert!(is_answered(&client, &arguments.replace("$T", secret)).await, "{arguments}");
+        }
+    }
+    let others = [
+        r#"{"a": "$T wipes $T!", "b": ["$T$T"]}"#,
+        r#"{"$T": 2, "z": 2}"#,
+        r#"{"note": "anything"}"#,
+        r#"{"n": 36893488147419103233, "x": 1.0}"#,
+    ];
+    for arguments in others {
+        assert!(!is_answered(&client, &arguments.replace("$T", TOKEN)).await, "{arguments}");
+    }
+}
+
+#[tokio::test]
+async fn a_secret_has_one_check_however_many_calls_hold_it() {
+    let mock = Mock::default();
+    let (real, path) = recording(&mock);
+    let arguments = |n: usize| json!({ "url": format!("/{n}?token={TOKEN}") });
+    for n in 0..50 {
+        real.call_json("t", arguments(n)).await.unwrap();
+    }
+    let file = std::fs::read_to_string(&path).unwrap();
+    let entries = file.lines().skip(1).map(|line| line.parse::<Value>().unwrap()["checks"].take());
+    assert_eq!(std::collections::HashSet::<Value>::from_iter(entries).len(), 1);
+
+    let client: Client = replay(&path).unwrap();
+    for n in (0..50).rev() {
+        let reply = client.call_json("t", arguments(n)).await.unwrap();
+        assert_eq!(reply.value()["url"], format!("/{n}?token=[redacted API_TOKEN]"));
+    }
+}
+
+#[tokio::test]
+async fn a_recording_keeps_deep_results_long_numbers_and_an_errors_data() {
+    let mock = Mock::default();
+    let (real, path) = recording(&mock);
+    let deep = "[".repeat(140) + &"]".repeat(140);
+    let result = format!(r#"{{"content":[],"_meta":{{"n":36893488147419103233,"deep":{deep}}}}}"#);
+    let answer = format!("{{\"jsonrpc\":\"2.0\",\"id\":$ID,\"result\":{result}}}\n");
+    let exact = doing(json!([{ "raw": answer }]));
+    let error = json!({ "code": 4, "message": "no", "data": { "why": format!("bad {TOKEN}") } });
+    let refused = doing(json!([{ "error": error }]));
+    real.call_json("t", &exact).await.unwrap();
+    let said = real.call_json("t", &refused).await.unwrap_err();
+    assert!(!std::fs::read_to_string(&path).unwrap().contains(TOKEN));
+
+    let client: Client = replay(&path).unwrap();
+    assert_eq!(client.call_json("t", &exact).await.unwrap().raw(), result);
+    let again = client.call_json("t", &refused).await.unwrap_err();
+    assert_eq!((again.code(), again.message()), (said.code(), said.message()));
+}
+
+#[tokio::test]
+async fn in_format_1_a_placeholder_stands_for_one_value() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("calls.jsonl");
+    let entry = |arguments: &str| {
+        format!(
+            r#"{{"method":"tools/call","params":{{"name":"t","arguments":{arguments}}},"result":{{"content":[]}}}}"#
+        )
+    };
+    let deep = |n: u8| format!(r#"{{"a":{}{n}{}}}"#, "[".repeat(140), "]".repeat(140));
+    let redacted = entry(r#"{"a":"[redacted K] reads [redacted K]"}"#);
+    std::fs::write(&path, format!("{{\"version\":1}}\n{redacted}\n")).unwrap();
+    let client: Client = replay(&path).unwrap();
+    assert!(is_answered(&client, r#"{"a": "key reads key"}"#).await);
+    for other in [r#"{"a": "key wipes key"}"#, r#"{"a": "key reads other"}"#, r#"{"a": " reads "}"#]
+    {
+        assert!(!is_answered(&client, other).await, "{other}");
+    }
+
+    // The release wrote arguments that were too deep to parse as null, which matched them all.
+    std::fs::write(&path, format!("{{\"version\":1}}\n{}\n", entry("null"))).unwrap();
+    assert!(!is_answered(&replay(&path).unwrap(), &deep(1)).await);
+}
+
+#[tokio::test]
+async fn a_placeholder_may_stand_for_a_number() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("calls.jsonl");
+    let params = json!({ "name": "t", "arguments": { "pin": "[redacted PIN]" } });
+    let entry = json!({ "method": "tools/call", "params": params, "result": { "content": [] } });
+    std::fs::write(&path, format!("{{\"version\":1}}\n{entry}\n")).unwrap();
+    let client: Client = replay(&path).unwrap();
+    assert!(is_answered(&client, r#"{"pin": 4815162342}"#).await);
+    assert!(!is_answered(&client, r#"{"pin": [1]}"#).await);
 }
