@@ -20,7 +20,7 @@ const OPTIONS: &str = "mcp-bindgen.toml";
 const LOCKS: &str = "mcp-lock";
 
 /// Over a hundred times the largest catalog seen.
-const MAX_FILE_BYTES: u64 = 64 << 20;
+pub(crate) const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// A folder with `.mcp.json`, `mcp-bindgen.toml` or `mcp-lock/` in it.
 pub struct Project {

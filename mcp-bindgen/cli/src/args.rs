@@ -72,6 +72,14 @@ pub enum Command {
     /// Call one tool, and print its result
     #[command(after_help = example("call filesystem read_text_file path=README.md head=5"))]
     Call(Call),
+    /// Drop the output type that `call --learn` inferred for a tool
+    #[command(after_help = example("forget time get_current_time"))]
+    Forget {
+        /// The server's name, or its module's
+        server: String,
+        /// The tool's name, or its method's
+        tool: String,
+    },
     /// Compile and run a Rust snippet against the bindings. This is not a sandbox
     #[command(after_help = example("run --timeout 60 triage.rs"))]
     Run(Run),

@@ -9,6 +9,7 @@ mod changes;
 mod check;
 mod context;
 mod generate;
+mod learn;
 mod listing;
 mod login;
 mod output;
@@ -53,6 +54,7 @@ async fn dispatch(Cli { config, command }: Cli) -> Result<u8> {
         Command::Search { words, limit, json } => search::search(&context()?, &words, limit, json),
         Command::Show { server, tool, json } => browse::show(&context()?, &server, &tool, json),
         Command::Call(args) => call::call(&context()?, args).await,
+        Command::Forget { server, tool } => learn::forget(&context()?, &server, &tool),
         Command::Run(args) => run::run(&context()?, args).await,
         Command::Add(args) => setup::add(&context()?, args),
         Command::Import(args) => setup::import(&context()?, &args),

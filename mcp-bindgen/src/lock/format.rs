@@ -45,7 +45,7 @@ pub fn render(members: impl IntoIterator<Item = (&'static str, Value)>) -> Strin
 }
 
 /// A reviewer of the lock's diff must see all that an agent would.
-fn escape_hidden(json: &str) -> String {
+pub fn escape_hidden(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for c in json.chars() {
         if mcp_bindgen_schema::text::is_hidden(c) {

@@ -4,5 +4,6 @@ mod browse;
 mod call;
 mod check;
 mod generate;
+mod learn;
 mod run;
 mod setup;

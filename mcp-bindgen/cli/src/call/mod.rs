@@ -1,19 +1,18 @@
 //! `call`: one call, with or without a lock.
 
-mod learn;
 mod pairs;
+mod printed;
 
 use std::io;
 
 use anyhow::{Context as _, Result, bail};
-use mcp_bindgen::internal::{self, did_you_mean};
-use mcp_bindgen_runtime::{Client, Content, Definition, ErrorKind, Reply};
-use serde_json::Value;
+use mcp_bindgen::internal::{self, Lock, did_you_mean};
+use mcp_bindgen_runtime::{Client, Content, Definition, ErrorKind, Reply, Value};
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::args::Call;
 use crate::context::Context;
-use crate::{FAILED, NO, output};
+use crate::{FAILED, NO, learn, output};
 
 pub async fn call(context: &Context, mut args: Call) -> Result<u8> {
     let project = &context.project;
@@ -33,17 +32,13 @@ pub async fn call(context: &Context, mut args: Call) -> Result<u8> {
 
 async fn call_with(context: &Context, client: &Client, args: Call) -> Result<u8> {
     let lock = context.project.lock(&args.server)?;
-    let index =
-        lock.as_ref().map(|lock| context.project.index(lock)).transpose()?.unwrap_or_default();
-    let by_method = || {
-        index.iter().find(|entry| entry.method == args.tool).map(|entry| entry.definition.name())
-    };
-    let locked = lock
-        .as_ref()
-        .and_then(|lock| lock.catalog.tool(&args.tool).or_else(|| lock.catalog.tool(by_method()?)));
+    let locked = lock.as_ref().map(|lock| find_tool(context, lock, &args.tool));
+    let locked = locked.transpose()?.flatten();
     let tool = locked.map_or(&*args.tool, Definition::name);
-    // Read first, so that a damaged file costs no call.
-    let learned = args.learn.then(|| context.project.learned(&args.server)).transpose()?;
+    if args.learn {
+        // So that a damaged file costs no call.
+        context.project.learned(&args.server)?;
+    }
 
     let arguments = arguments(client, tool, locked, &args.arguments).await?;
     let result = match locked {
@@ -53,9 +48,10 @@ async fn call_with(context: &Context, client: &Client, args: Call) -> Result<u8>
     let error = match result {
         Ok(reply) => {
             print(&reply, args.json)?;
-            return learned.map_or(Ok(0), |learned| {
-                learn::save(context, lock.as_ref(), tool, learned, &reply, client)
-            });
+            return match args.learn {
+                true => learn::learn(context, lock.as_ref(), client, tool, &reply),
+                false => Ok(0),
+            };
         }
         Err(error) => error,
     };
@@ -71,6 +67,17 @@ async fn call_with(context: &Context, client: &Client, args: Call) -> Result<u8>
         output::note(format!("the lock has no tool {tool:?}{}", did_you_mean(tool, names)));
     }
     Ok(if error.kind() == ErrorKind::Tool { NO } else { FAILED })
+}
+
+/// The locked tool that has this name, or a method of this name.
+pub fn find_tool<'a>(
+    context: &Context,
+    lock: &'a Lock,
+    name: &str,
+) -> Result<Option<&'a Definition>> {
+    let index = context.project.index(lock)?;
+    let by_method = || Some(index.iter().find(|entry| entry.method == name)?.definition.name());
+    Ok(lock.catalog.tool(name).or_else(|| lock.catalog.tool(by_method()?)))
 }
 
 async fn arguments(
@@ -102,16 +109,12 @@ fn print(reply: &Reply, whole: bool) -> Result<u8> {
     if whole {
         return output::print(reply.raw());
     }
-    let others = reply.content().iter().filter(|block| !matches!(block, Content::Text(_))).count();
+    let others = printed::other_blocks(reply);
     if others > 0 {
         output::note(format!(
             "the reply has {} besides text; --json prints all of it",
             output::count(others, "block")
         ));
     }
-    match reply.structured().map(|_| reply.value()) {
-        Some(Value::String(text)) => output::print(text),
-        Some(value) => output::json(&value),
-        None => output::print(reply.text()),
-    }
+    output::print(printed::text(reply))
 }
