@@ -2,7 +2,7 @@ use mcp_bindgen_runtime::json;
 use mcp_bindgen_tests::assert_has;
 use mcp_bindgen_tests::mock::{Mock, listing};
 use mcp_bindgen_tests::process::assert_all_end;
-use mcp_bindgen_tests::scratch::{Scratch, run};
+use mcp_bindgen_tests::scratch::{Output, Scratch, run};
 
 /// One test, since a project's first run is the slow part.
 #[test]
@@ -46,6 +46,10 @@ fn snippets_run_against_the_lock() {
         &["--> wrong.rs:3:18", "s::Echo::new().n(\"one\");"],
     );
 
+    the_last_value_is_printed(&snippet);
+    a_last_error_fails_the_run(&snippet);
+    a_call_is_not_dropped_in_silence(&snippet);
+
     let hang = r#"let arguments = json!({"do": [["grandchild", {"sleep": 600000}]]});
     s::Client::new().call_json("t", arguments).await?;"#;
     project.write("hang.rs", hang);
@@ -59,4 +63,66 @@ fn snippets_run_against_the_lock() {
     mock.plan(listing(json!([{ "name": "fresh" }])));
     project.cli(&["generate", "--lock-only"]).ok();
     snippet("s::Client::new().fresh(s::Fresh::new()).await?;").ok();
+}
+
+const ECHO: &str = "s::Client::new().echo(s::Echo::new().n(1))";
+const FAIL: &str =
+    r#"s::Client::new().call_json("t", json!({"do": [[{"error": {"message": "disk full"}}]]}))"#;
+
+fn the_last_value_is_printed(snippet: &dyn Fn(&str) -> Output) {
+    let reply = "{\n  \"n\": 1\n}\n";
+    let cases = [
+        (&*format!("{ECHO}.await // no `?`"), reply),
+        (&format!("Ok({ECHO}.await?)"), reply),
+        (
+            "let s = s::Client::new();\nlet echo = || s.echo(s::Echo::new().n(1));\njoin!(echo(), echo())",
+            &reply.repeat(2),
+        ),
+        ("let é = String::from(\"a \\\"b\\\"\");\r\né.trim()", "a \"b\"\n"),
+        ("tokio::time::sleep(Duration::ZERO).await;\n1 + 1", "2\n"),
+        ("json! { [1] }", "[\n  1\n]\n"),
+        ("#[derive(Debug)] struct Unit;\nOk(Unit)", "Unit\n"),
+        ("for _ in 0..1 { print!(\"a\") }", "a"),
+        ("if true { Ok(()) } else { Err(\"no\".into()) }", ""),
+        ("return Ok(())", ""),
+        ("const fn f() { let unused = 1; }\nlet unused = 1", ""),
+        (&format!("_ = {FAIL}.await;\nlet _ = {ECHO};\nlet _later = async {{}};"), ""),
+    ];
+    for (source, printed) in cases {
+        let ran = snippet(source).exits(0);
+        assert_eq!((&*ran.stdout, &*ran.stderr), (printed, ""), "{source}");
+    }
+}
+
+fn a_last_error_fails_the_run(snippet: &dyn Fn(&str) -> Output) {
+    let cases = [
+        (&*format!("{FAIL}.await"), "disk full"),
+        (&format!("let result = {FAIL}.await;\nif true {{ &result }} else {{ todo!() }}"), "disk"),
+        (&format!("tokio::time::timeout(Duration::from_secs(60), {FAIL}).await"), "disk full"),
+        (&format!("join_all([{FAIL}]).await"), "disk full"),
+        ("Err(\"no\".into())", "error: no\n"),
+        ("Err(\"no\")?", "error: no\n"),
+        ("return Err(\"no\".into());", "error: no\n"),
+        ("None::<u8>.ok_or(())", "error: ()\n"),
+        ("struct Opaque;\nErr(Opaque)", "Opaque"),
+    ];
+    for (source, message) in cases {
+        assert_has(snippet(source).exits(1).stderr, &[message]);
+    }
+}
+
+fn a_call_is_not_dropped_in_silence(snippet: &dyn Fn(&str) -> Output) {
+    let cases = [
+        (format!("\n{ECHO}"), "never awaited"),
+        (format!("\nOk({ECHO})"), "never awaited"),
+        (format!("\n{ECHO};"), "`.await`"),
+        ("let s = s::Client::new();\nlet reply = s.echo(s::Echo::new());".into(), "`.await`"),
+        (format!("\n{ECHO}.await;"), "unused `Result`"),
+        (format!("\njoin_all([{ECHO}]).await;"), "try_join_all"),
+        (format!("\ntokio::time::timeout(Duration::MAX, {ECHO}).await;"), "unused `Result`"),
+        (format!("fn main() {{\n{ECHO}; }}"), "`.await`"),
+    ];
+    for (source, message) in cases {
+        assert_has(snippet(&source).exits(2).stderr, &["--> <stdin>:2:", message]);
+    }
 }

@@ -1,6 +1,7 @@
 //! `run`: compile a snippet against the bindings, and run it.
 
 mod snippet;
+mod unused;
 mod workshop;
 
 use std::io;

@@ -1,8 +1,12 @@
 //! Makes a program of a snippet, and keeps its lines where they were.
 
+use std::ops::Range;
+
 use proc_macro2::{TokenStream, TokenTree};
-use syn::parse::Parser;
-use syn::{Block, Expr, Stmt};
+use syn::spanned::Spanned;
+use syn::{Block, ExprBlock, Stmt};
+
+use super::unused;
 
 const PRELUDE: &str = "#[allow(unused_imports)] use snippet_support::prelude::*;";
 
@@ -25,18 +29,18 @@ impl Snippet {
             None => source.to_owned(),
         };
         let files = if has_main(&source) {
-            vec![(USER_FILE, format!("{source}\n{PRELUDE}\n"))]
+            vec![(USER_FILE, program(&source))]
         } else {
-            let ending = if ends_in_result(&source) { "" } else { ";Ok(())" };
             let main = format!(
                 "{PRELUDE}\n\
+                 use snippet_support::finish;\n\
                  #[allow(unreachable_code, redundant_semicolons)]\n\
                  async fn snippet() -> Result<(), Box<dyn std::error::Error>> {{\n\
                  include!({USER_FILE:?}) }}\n\
                  fn main() -> std::process::ExitCode {{\n\
                  snippet_support::run(Box::pin(snippet())) }}\n"
             );
-            vec![("main.rs", main), (USER_FILE, format!("{{{source}\n{ending}}}\n"))]
+            vec![("main.rs", main), (USER_FILE, body(&source))]
         };
         Self { name: name.to_owned(), files }
     }
@@ -49,22 +53,39 @@ fn has_main(source: &str) -> bool {
     tokens.windows(2).any(|pair| is(&pair[0], "fn") && is(&pair[1], "main"))
 }
 
-/// Whether the body ends in `Ok(…)` or `Err(…)` of its own.
-fn ends_in_result(source: &str) -> bool {
-    fn is_result(expression: &Expr) -> bool {
-        match expression {
-            Expr::Call(call) if let Expr::Path(function) = &*call.func => {
-                let name = function.path.segments.last().map(|last| &last.ident);
-                name.is_some_and(|name| name == "Ok" || name == "Err")
-            }
-            Expr::Block(block) => ends(&block.block.stmts),
-            Expr::If(choice) => ends(&choice.then_branch.stmts),
-            Expr::Match(choice) => choice.arms.iter().any(|arm| is_result(&arm.body)),
-            _ => false,
+fn program(source: &str) -> String {
+    // Items are statements too, so a program can be read as a block.
+    let block = checked_block(source);
+    format!("{}{PRELUDE}\n", &block[1..block.len() - 1])
+}
+
+/// A block that gives the `Result` of the run.
+fn body(source: &str) -> String {
+    let mut block = checked_block(source);
+    match parse(&block).as_ref().and_then(last_expression) {
+        Some(last) => {
+            block.insert(last.end, ')');
+            block.insert_str(last.start, "finish!(");
         }
+        // Text that doesn't parse comes here too, for rustc to explain.
+        None => block.insert_str(block.len() - 1, ";Ok(())"),
     }
-    fn ends(statements: &[Stmt]) -> bool {
-        matches!(statements.last(), Some(Stmt::Expr(last, None)) if is_result(last))
+    block
+}
+
+fn parse(block: &str) -> Option<Block> {
+    syn::parse_str::<ExprBlock>(block).ok().map(|expression| expression.block)
+}
+
+fn last_expression(block: &Block) -> Option<Range<usize>> {
+    match block.stmts.last()? {
+        Stmt::Expr(last, None) => Some(last.span().byte_range()),
+        Stmt::Macro(last) if last.semi_token.is_none() => Some(last.span().byte_range()),
+        _ => None,
     }
-    Block::parse_within.parse_str(source).is_ok_and(|statements| ends(&statements))
+}
+
+fn checked_block(source: &str) -> String {
+    let block = format!("{{{source}\n}}");
+    parse(&block).map(|parsed| unused::with_checks(&block, &parsed)).unwrap_or(block)
 }

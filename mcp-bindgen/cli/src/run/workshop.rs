@@ -29,6 +29,14 @@ const CRATES: [&str; 7] = [
     "tokio",
 ];
 
+/// The source of `snippet_support`.
+const SUPPORT: [(&str, &str); 4] = [
+    ("lib.rs", include_str!("support/lib.rs")),
+    ("last.rs", include_str!("support/last.rs")),
+    ("printed.rs", include_str!("../call/printed.rs")),
+    ("unused.rs", include_str!("support/unused.rs")),
+];
+
 /// How many compiled snippets are kept.
 const KEPT: usize = 32;
 
@@ -103,7 +111,9 @@ impl Workshop {
         }
         let mut rustc = Command::new(&self.build.rustc);
         rustc.current_dir(scratch.path()).arg(snippet.files[0].0).args(["-o", &name]);
-        rustc.args(["--edition=2024", "--crate-name=snippet", "-Cstrip=symbols", "-Aunused"]);
+        rustc.args(["--edition=2024", "--crate-name=snippet", "-Cstrip=symbols"]);
+        // A call that isn't awaited, or whose `Result` is dropped, would fail in silence.
+        rustc.args(["-Aunused", "-Dunused_must_use"]);
         rustc.arg(format!("--remap-path-prefix={USER_FILE}={}", snippet.name.replace('=', "_")));
         for (name, path) in &self.build.libraries {
             rustc.arg(format!("--extern={name}={}", path.display()));
@@ -178,7 +188,9 @@ debug = false
 "#
     );
     write_if_changed(&folder.join("Cargo.toml"), &manifest)?;
-    write_if_changed(&folder.join("src/lib.rs"), include_str!("support.rs.in"))?;
+    for (name, text) in SUPPORT {
+        write_if_changed(&folder.join("src").join(name), text)?;
+    }
     Ok(())
 }
 

@@ -1,8 +1,16 @@
 //! What every snippet links to. tokio's generics are compiled here, once.
+//!
+//! This folder is a crate of its own, which `run` writes to the user's cache and builds there.
+
+pub mod last;
+mod printed;
+pub mod unused;
 
 use std::error::Error;
 use std::pin::Pin;
 use std::process::ExitCode;
+
+use mcp_servers::mcp::{Content, Reply, Value};
 
 pub mod prelude {
     pub use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
