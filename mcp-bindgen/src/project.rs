@@ -153,6 +153,11 @@ impl Project {
         Learned::parse(&text).map_err(|why| Error::file("use", &path, why))
     }
 
+    /// The file of a server's learned schemas, ready to be written.
+    pub fn learned_file(&self, server: &str, learned: Learned) -> Result<Verified, Error> {
+        Verified::new(self.learned_path(server), learned.render(), Learned::parse)
+    }
+
     /// The bindings of `lock`, with the project's options and learned schemas.
     pub fn bind(&self, lock: &Lock) -> Result<Server, Error> {
         self.bind_only(lock, None)

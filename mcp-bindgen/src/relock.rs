@@ -49,6 +49,12 @@ impl Project {
         if lock.settle(&earlier.catalog) {
             return Ok(None);
         }
+        self.pin_names(lock, earlier).map(Some)
+    }
+
+    /// Pins in `lock` every name that `earlier` gives now, and returns `earlier`'s bindings.
+    /// [`Project::relock`] then drops the pins that aren't needed.
+    pub fn pin_names(&self, lock: &mut Lock, earlier: &Lock) -> Result<Server, Error> {
         // Options may already name what only the new listing has.
         let outputs = self.outputs(&lock.server)?;
         let before = model::bind_leniently(earlier, &self.options, &outputs);
@@ -58,7 +64,7 @@ impl Project {
             let whole = model::bind_unfiltered(&named, &self.options, &outputs).names;
             lock.pins = whole.all.deferring(whole.displaced);
         }
-        Ok(Some(before))
+        Ok(before)
     }
 }
 

@@ -206,7 +206,7 @@ impl Error {
         if let Some(code) = self.0.code.as_mut().filter(|code| code.parse::<i64>().is_err()) {
             *code = clean(code);
         }
-        self.0.rpc.iter_mut().for_each(|error| secrets.redact_json(error));
+        self.0.rpc.as_mut().map(|error| secrets.redact_json(error));
         self.0.server = server.to_owned();
         self.0.tool = tool
             .map(|tool| if tool.contains("://") { secrets.redact(tool) } else { tool.to_owned() });

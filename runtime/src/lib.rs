@@ -32,9 +32,9 @@ mod number;
 mod oauth;
 mod reply;
 mod request;
-mod restart;
 #[cfg(feature = "resources")]
 mod resources;
+mod restart;
 #[doc(hidden)]
 pub mod secrets;
 #[cfg(feature = "testing")]
@@ -56,6 +56,7 @@ pub use self::client::Client;
 pub use self::config::ServerConfig;
 #[doc(hidden)]
 pub use self::connection::NOTES_VARIABLE;
+pub use self::connection::Restart;
 pub use self::elicitation::{Answer, Question};
 pub use self::error::{Error, ErrorKind, Outcome};
 pub use self::ledger::{Ledger, Record};
@@ -63,7 +64,6 @@ pub use self::number::Number;
 pub use self::reply::{Binary, Content, Reply, Resource, ResourceLink};
 #[cfg(feature = "resources")]
 pub use self::resources::{Message, Prompt};
-pub use self::restart::Restart;
 pub use self::tool::{Bindings, Spec, Tool};
 pub use self::transport::Progress;
 pub use self::typed::Typed;

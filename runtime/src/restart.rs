@@ -3,18 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::connection::{Connection, Pool};
+use crate::connection::{Connection, Pool, Restart};
 use crate::{Error, ErrorKind};
-
-/// A server that was started again, or whose session was renewed. What it held in memory is gone.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Restart {
-    /// The server's name in the config.
-    pub server: String,
-    /// Why the connection before this one ended.
-    pub cause: String,
-}
 
 /// Tells a hook of each restart that a call meets, once.
 pub struct Observer {
@@ -28,11 +18,11 @@ impl Observer {
         Arc::new(Self { hook, told: pool.latest().map_or(0, |latest| latest.number).into() })
     }
 
-    pub fn meet(&self, server: &str, connection: &Connection) {
-        if let Some(cause) = &connection.restart_cause
+    pub fn meet(&self, connection: &Connection) {
+        if let Some(restart) = &connection.restart
             && self.told.fetch_max(connection.number, Ordering::Relaxed) < connection.number
         {
-            (self.hook)(Restart { server: server.to_owned(), cause: cause.clone() });
+            (self.hook)(restart.clone());
         }
     }
 }
@@ -61,8 +51,8 @@ impl Pin {
         let order = Ordering::Relaxed;
         match self.0.compare_exchange(0, connection.number, order, order) {
             Err(pinned) if pinned != connection.number => {
-                let cause = connection.restart_cause.as_deref().unwrap_or_default();
-                let message = format!("the server was restarted, and lost its state: {cause}");
+                let message =
+                    connection.restart.as_ref().map(Restart::to_string).unwrap_or_default();
                 Err(Error::not_sent(ErrorKind::StateLost, message))
             }
             _ => Ok(()),

@@ -5,7 +5,7 @@
 #[path = "../../runtime/src/config/dotenv.rs"]
 mod dotenv;
 #[path = "../../runtime/src/jsonrpc/mod.rs"]
-#[expect(dead_code)]
+#[expect(dead_code, unused_imports)]
 mod jsonrpc;
 #[path = "../../runtime/src/config/variables.rs"]
 mod variables;

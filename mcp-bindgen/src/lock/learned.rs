@@ -3,19 +3,29 @@
 use std::collections::BTreeMap;
 
 use mcp_bindgen_schema::json;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::format::{fields, render, versioned};
+use super::format::{escape_hidden, fields, versioned};
 
 const VERSION: u64 = 1;
 
 /// `mcp-lock/learned/<server>.json`: output schemas inferred from real replies, by tool.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Learned {
+    version: u64,
+    /// Whatever else the user has put in the file.
+    #[serde(flatten)]
+    others: BTreeMap<String, Value>,
     /// A JSON schema for each tool.
     pub tools: BTreeMap<String, Value>,
+}
+
+impl Default for Learned {
+    fn default() -> Self {
+        Self { version: VERSION, others: BTreeMap::new(), tools: BTreeMap::new() }
+    }
 }
 
 impl Learned {
@@ -30,7 +40,8 @@ impl Learned {
     }
 
     /// The file's text.
-    pub fn render(&self) -> String {
-        render(VERSION, [("tools", json!(self.tools))])
+    pub fn render(mut self) -> String {
+        self.tools.values_mut().for_each(Value::sort_all_objects);
+        escape_hidden(&serde_json::to_string_pretty(&self).unwrap_or_default()) + "\n"
     }
 }

@@ -146,7 +146,7 @@ impl<'a> Call<'a> {
             None => self.off_the_clock(Box::pin(pool.connect(options.startup_timeout))).await??,
         };
         options.pin.iter().try_for_each(|pin| pin.hold(&connection))?;
-        options.on_restart.iter().for_each(|observer| observer.meet(&pool.name, &connection));
+        options.on_restart.iter().for_each(|observer| observer.meet(&connection));
         Ok(connection)
     }
 

@@ -62,7 +62,7 @@ impl Start<'_> {
             Ok(capabilities) => Ok(Connection {
                 rpc,
                 number: 0,
-                restart_cause: None,
+                restart: None,
                 capabilities,
                 notices,
                 liveness: Default::default(),

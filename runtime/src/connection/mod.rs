@@ -8,6 +8,7 @@ mod pool;
 mod rpc;
 mod service;
 
+use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -29,8 +30,8 @@ pub struct Connection {
     pub rpc: Arc<Rpc>,
     /// 1 for a pool's first connection, and one more for each restart.
     pub number: u64,
-    /// Why the one before it ended.
-    pub restart_cause: Option<String>,
+    /// `None` for the first.
+    pub restart: Option<Restart>,
     pub capabilities: Value,
     #[cfg_attr(not(any(feature = "agent", feature = "drift")), expect(dead_code))]
     pub notices: Arc<Notices>,
@@ -61,6 +62,23 @@ impl Connection {
     /// Only over modern HTTP do `x-mcp-header` annotations mean anything.
     pub fn mirrors_headers(&self) -> bool {
         self.rpc.channel.has_headers() && self.lifecycle() == Lifecycle::Discover
+    }
+}
+
+/// A server that was started again, or whose session was renewed. What it held in memory is gone.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Restart {
+    /// The server's name in the config.
+    pub server: String,
+    /// Why the connection before this one ended.
+    pub cause: String,
+}
+
+impl fmt::Display for Restart {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let cause = self.cause.lines().next().unwrap_or_default();
+        write!(f, "{} was restarted, and has lost its state, because {cause}", self.server)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What all clones of a client share: the config, and a connection that is there when it is needed.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Once, OnceLock};
 use std::time::Duration;
@@ -11,7 +12,7 @@ use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use super::breaker::Breaker;
 use super::handshake::Start;
-use super::{Connection, Rpc, far_enough};
+use super::{Connection, Restart, Rpc, far_enough};
 use crate::background::Background;
 use crate::config::{self, Lifecycle};
 use crate::secrets::Secrets;
@@ -173,12 +174,14 @@ impl Pool {
     fn adopt(&self, mut connection: Connection, previous: Option<&Connection>) -> Arc<Connection> {
         connection.number = previous.map_or(0, |previous| previous.number) + 1;
         let cause = previous.and_then(|previous| previous.rpc.inbox.ended());
-        connection.restart_cause = cause.map(|cause| self.redact(cause, None).message().to_owned());
-        if let Some(cause) = &connection.restart_cause {
-            let (server, cause) = (&*self.name, cause.lines().next().unwrap_or_default());
-            tracing::warn!(server, cause, "the server was restarted");
+        connection.restart = cause.map(|cause| Restart {
+            server: self.name.to_string(),
+            cause: self.redact(cause, None).message().to_owned(),
+        });
+        if let Some(restart) = &connection.restart {
+            tracing::warn!("{restart}");
             if std::env::var_os(NOTES_VARIABLE).is_some() {
-                eprintln!("note: {server} was restarted, and lost its state, because {cause}");
+                _ = writeln!(io::stderr(), "note: {restart}");
             }
         }
         let connection = Arc::new(connection);

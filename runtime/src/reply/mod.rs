@@ -15,6 +15,7 @@ use serde_json::{Map, Value};
 pub use self::content::{Binary, Content, Resource, ResourceLink};
 use self::raw::Mismatch;
 pub(crate) use self::raw::{Origin, RawReply, decode, value_or_text};
+use crate::de::Strict;
 use crate::tool::Packaging;
 use crate::{Error, ErrorKind, Tool};
 
@@ -61,7 +62,7 @@ impl Reply {
             self.unquoted(T::SPEC.packaging).map_or_else(|| self.data(), |json| decode(&json))
         };
         let advice = if T::SPEC.learned { LEARNED_ADVICE } else { DECLARED_ADVICE };
-        let output = output.map_err(|mismatch| self.undecodable(&mismatch, advice))?;
+        let Strict(output) = output.map_err(|mismatch| self.undecodable(&mismatch, advice))?;
         Ok(Reply { output, raw: Arc::clone(&self.raw) })
     }
 

@@ -34,8 +34,8 @@ impl RawReply {
         Self { message, parts, origin: None, text: OnceLock::new() }
     }
 
-    /// A reply made from a result that came some other way.
-    pub fn from_result(result: &Value) -> Self {
+    /// A reply made from the JSON of a result that came some other way.
+    pub fn from_result(result: &impl fmt::Display) -> Self {
         let message = format!(r#"{{"result":{result}}}"#);
         let parts = Envelope::scan(&message).result.unwrap_or_default();
         Self::new(message, parts)

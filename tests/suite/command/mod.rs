@@ -4,6 +4,7 @@ mod browse;
 mod call;
 mod check;
 mod generate;
+mod learn;
 mod locks;
 mod run;
 mod setup;

@@ -52,13 +52,20 @@ fn hazards_and_random_schemas_make_a_crate_that_every_lint_passes() {
 #[test]
 fn mistakes_are_compile_errors() {
     let project = Scratch::default();
-    project
-        .package("mistakes", "[dependencies]\nmcp-servers = { path = '@/examples/mcp-servers' }");
+    project.package(
+        "mistakes",
+        "[dependencies]\nmcp-servers = { path = '@/examples/mcp-servers' }\n\
+         mcp-bindgen-runtime = { path = '@/runtime' }",
+    );
+    let other =
+        r#"mod other { mcp_bindgen_runtime::client! { server: "b", config: "", tools: [] } }"#;
     let mistakes = [
         ("CloseIssue::new(1)", "error[E0061]"),
         ("CloseIssue::new(\"one\", close_issue::Reason::Fixed)", "error[E0308]"),
         ("CloseIssue::new(1, close_issue::Reason::Fxied)", "error[E0599]"),
         ("Client::new().export(ListIssues::new())", "error[E0308]"),
+        ("other::Client::new().call(ListIssues::new())", "error[E0277]"),
+        ("other::Client::new().as_ref().call(ListIssues::new())", "error[E0599]"),
         (
             "const { mcp_servers::mcp::require_version(\"0.0\") }",
             "generated for another version of mcp-bindgen-runtime",
@@ -67,11 +74,11 @@ fn mistakes_are_compile_errors() {
     let build = |expression: &str| {
         project.write(
             "src/main.rs",
-            format!("use mcp_servers::tracker::*;\nfn main() {{ let _ = {expression}; }}"),
+            format!("use mcp_servers::tracker::*;\n{other}\nfn main() {{ let _ = {expression}; }}"),
         );
         project.cargo(&["build", "--quiet"])
     };
-    build("CloseIssue::new(1, close_issue::Reason::Fixed)").ok();
+    build("Client::new().call(CloseIssue::new(1, close_issue::Reason::Fixed))").ok();
     for (expression, error) in mistakes {
         assert_has(build(expression).exits(101).stderr, &[error]);
     }

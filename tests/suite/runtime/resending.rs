@@ -82,7 +82,8 @@ async fn a_404_for_the_session_renews_it_and_sends_even_a_write_again() {
 
 #[tokio::test]
 async fn a_session_that_is_refused_some_other_way_is_renewed_and_only_reads_are_repeated() {
-    let refusals: [(fn(&Request) -> Response, _); 2] = [
+    type Refuse = fn(&Request) -> Response;
+    let refusals: [(Refuse, _); 2] = [
         (|_| unknown_session(StatusCode::BAD_REQUEST), Outcome::Unknown),
         (|request| request.error(StatusCode::NOT_FOUND, -32001, "no session"), Outcome::Ran),
     ];

@@ -8,6 +8,7 @@ use mcp_bindgen_tests::assert_has;
 use mcp_bindgen_tests::http::Http;
 use mcp_bindgen_tests::mock::Mock;
 use mcp_bindgen_tests::process::{assert_all_end, signal, until};
+use mcp_bindgen_tests::scratch::{Scratch, run};
 use tokio::runtime::{Builder, Runtime};
 
 use super::{assert_works, failure, perform};
@@ -165,4 +166,22 @@ fn a_ping_is_answered_while_no_runtime_runs() {
     let journal = || std::fs::read_to_string(mock.folder().join("journal.jsonl")).unwrap();
     let answered = || journal().lines().any(|line| line.contains("\"result\":{}"));
     Runtime::new().unwrap().block_on(until("the ping is answered", answered));
+}
+
+#[test]
+fn the_command_notes_a_restart() {
+    let mock = Mock::listing(json!([{ "name": "t", "annotations": { "readOnlyHint": true } }]));
+    let project = Scratch::with_servers(json!({ "s": mock.entry(json!({})) }));
+    project.options("");
+    project.cli(&["generate"]).ok();
+    let dies_once = json!({ "do": [[{ "exit": 3 }], [{ "text": "" }]] }).to_string();
+    let snippet = r#"let s = s::Client::new();
+        _ = s.call_json("t", json!({ "do": [[{ "exit": 3 }]] })).await;
+        s.call_json("t", ()).await?;"#;
+    for output in [
+        project.cli(&["call", "s", "t", &dies_once]),
+        run(&mut project.command(&["run", "-"]), snippet),
+    ] {
+        assert_has(output.exits(0).stderr, &["note: s was restarted", "exit status: 3"]);
+    }
 }

@@ -1,6 +1,7 @@
 //! `run`: compile a snippet against the bindings, and run it.
 
 mod snippet;
+mod unused;
 mod workshop;
 
 use std::io;
@@ -25,7 +26,7 @@ pub async fn run(context: &Context, args: Run) -> Result<u8> {
     };
     let workshop = Workshop::prepare(context)?;
     let mut program = workshop.compile(&snippet)?;
-    program.args(&args.arguments);
+    program.args(&args.arguments).env(mcp_bindgen_runtime::NOTES_VARIABLE, "1");
 
     let Some(limit) = args.timeout else { return hand_over(program) };
     let mut running =
