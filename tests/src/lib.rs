@@ -18,6 +18,17 @@ pub fn assert_has(text: impl std::fmt::Display, parts: &[&str]) {
     }
 }
 
+/// An optional field reads null as missing, so comparisons leave those members out.
+pub fn without_nulls(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(without_nulls).collect(),
+        Value::Object(members) => (members.iter().filter(|(_, member)| !member.is_null()))
+            .map(|(key, member)| (key, without_nulls(member)))
+            .collect(),
+        scalar => scalar.clone(),
+    }
+}
+
 /// `value` as JSON text, with every object's keys in a random order.
 pub fn shuffled(value: &Value, random: &mut Rng) -> String {
     match value {

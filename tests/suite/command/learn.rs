@@ -1,8 +1,8 @@
 use fastrand::Rng;
 use mcp_bindgen_runtime::{Value, json};
-use mcp_bindgen_tests::assert_has;
 use mcp_bindgen_tests::mock::{Mock, doing};
 use mcp_bindgen_tests::scratch::{Output, Scratch, run};
+use mcp_bindgen_tests::{assert_has, without_nulls};
 
 const FILE: &str = "mcp-lock/learned/s.json";
 const TOKEN: &str = "sesameOpenUpPlease";
@@ -51,17 +51,6 @@ fn random_value(random: &mut Rng, depth: usize) -> Value {
         _ => (0..random.usize(..4))
             .map(|_| (KEYS[random.usize(..KEYS.len())], random_value(random, depth - 1)))
             .collect(),
-    }
-}
-
-/// An optional field reads null as missing.
-fn without_nulls(value: &Value) -> Value {
-    match value {
-        Value::Array(items) => items.iter().map(without_nulls).collect(),
-        Value::Object(members) => (members.iter().filter(|(_, member)| !member.is_null()))
-            .map(|(key, member)| (key.clone(), without_nulls(member)))
-            .collect(),
-        scalar => scalar.clone(),
     }
 }
 

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 use mcp_bindgen_runtime::{Value, json};
-use mcp_bindgen_tests::assert_has;
 use mcp_bindgen_tests::process::workspace;
 use mcp_bindgen_tests::scratch::Scratch;
+use mcp_bindgen_tests::{assert_has, without_nulls};
 
 use super::random_unions::Union;
 use super::{limits, random};
@@ -175,16 +175,5 @@ fn a_value_from_a_random_union_decodes_whole_to_a_branch_that_allows_it() {
             let branch = &union.branches()[position.parse::<usize>().expect(&context)];
             assert!(union.allows(branch, case), "{context}");
         }
-    }
-}
-
-/// An output reads an optional key that is null as one that is missing.
-fn without_nulls(value: &Value) -> Value {
-    match value {
-        Value::Array(items) => items.iter().map(without_nulls).collect(),
-        Value::Object(members) => (members.iter().filter(|(_, member)| !member.is_null()))
-            .map(|(key, member)| (key.clone(), without_nulls(member)))
-            .collect(),
-        scalar => scalar.clone(),
     }
 }
