@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::{io, panic, thread};
 
+use parking_lot::Mutex;
 use tokio::runtime::{Builder, Handle, Runtime};
 
 use crate::{Client, Error, Reply, Tool};
@@ -14,14 +15,14 @@ use crate::{Client, Error, Reply, Tool};
 #[derive(Debug)]
 pub struct Blocking<B: AsRef<Client>> {
     client: B,
-    /// `None` only while dropping.
-    runtime: Option<Runtime>,
+    /// One for each wait that is under way, so that none can hold up another. Never empty.
+    runtimes: Mutex<Vec<Arc<Runtime>>>,
 }
 
 impl<B: AsRef<Client>> Blocking<B> {
     /// Wraps `client`. The first call connects.
     pub fn new(client: B) -> io::Result<Self> {
-        Ok(Self { client, runtime: Some(Builder::new_current_thread().enable_all().build()?) })
+        Ok(Self { client, runtimes: Mutex::new(vec![new_runtime()?]) })
     }
 
     /// Calls the tool that `arguments` belongs to.
@@ -36,22 +37,34 @@ impl<B: AsRef<Client>> Blocking<B> {
 
     /// Runs `future` to its end.
     pub fn wait<F: Future<Output: Send> + Send>(&self, future: F) -> F::Output {
-        let runtime = self.runtime.as_ref().expect("only `drop` takes the runtime");
-        outside_any_runtime(|| runtime.block_on(future))
+        let runtimes = &self.runtimes;
+        outside_any_runtime(|| Self::idle(runtimes).block_on(future))
+    }
+
+    /// If no more can be made, the first is shared.
+    fn idle(runtimes: &Mutex<Vec<Arc<Runtime>>>) -> Arc<Runtime> {
+        let mut runtimes = runtimes.lock();
+        let is_idle = |runtime: &Arc<Runtime>| Arc::strong_count(runtime) == 1;
+        if !runtimes.iter().any(is_idle) {
+            runtimes.extend(new_runtime());
+        }
+        Arc::clone(runtimes.iter().find(|runtime| is_idle(runtime)).unwrap_or(&runtimes[0]))
     }
 }
 
 impl<B: AsRef<Client>> Drop for Blocking<B> {
     fn drop(&mut self) {
-        let client = self.client.as_ref();
-        if let Some(runtime) = self.runtime.take() {
-            outside_any_runtime(move || {
-                if Arc::strong_count(&client.pool) == 1 {
-                    runtime.block_on(client.close());
-                }
-            });
-        }
+        let (client, runtimes) = (self.client.as_ref(), std::mem::take(self.runtimes.get_mut()));
+        outside_any_runtime(move || {
+            if Arc::strong_count(&client.pool) == 1 {
+                runtimes[0].block_on(client.close());
+            }
+        });
     }
+}
+
+fn new_runtime() -> io::Result<Arc<Runtime>> {
+    Builder::new_current_thread().enable_all().build().map(Arc::new)
 }
 
 /// tokio refuses to block on one runtime from inside another.

@@ -32,27 +32,36 @@ impl Client {
             tools => tools?,
         };
 
+        // The inner error leaves the list unknown, and the rest of the catalog usable.
         let extra = async |capability: &str, method, key| {
             if offered[capability].is_null() {
-                return Ok((Vec::new(), None));
+                return Ok(Ok(Vec::new()));
             }
             match self.pages(method, key).await {
-                Ok(entries) => Ok((entries, None)),
-                Err(error) if error.code() == Some(METHOD_NOT_FOUND) => Ok((Vec::new(), None)),
-                Err(error) if matches!(error.kind(), ErrorKind::Rpc | ErrorKind::Protocol) => {
-                    Ok((Vec::new(), Some(format!("{method} was refused: {}", error.message()))))
+                Err(error) if !matches!(error.kind(), ErrorKind::Rpc | ErrorKind::Protocol) => {
+                    Err(error)
                 }
-                Err(error) => Err(error),
+                listed => Ok(listed.map_err(|error| (method, error))),
             }
         };
         let (prompts, templates) = tokio::try_join!(
             extra("prompts", "prompts/list", "prompts"),
             extra("resources", "resources/templates/list", "resourceTemplates"),
         )?;
-        let mut catalog = self.catalog_of(tools, prompts.0, templates.0);
-        catalog.unlisted.prompts = prompts.1.is_some();
-        catalog.unlisted.resource_templates = templates.1.is_some();
-        catalog.warnings.extend(prompts.1.into_iter().chain(templates.1));
+        let unlisted = (prompts.is_err(), templates.is_err());
+        let mut warnings = Vec::new();
+        let [prompts, templates] = [prompts, templates].map(|listed| {
+            listed.unwrap_or_else(|(method, error)| {
+                // Many servers advertise resources and have no templates to list.
+                if error.code() != Some(METHOD_NOT_FOUND) {
+                    warnings.push(format!("{method} was refused: {}", error.message()));
+                }
+                Vec::new()
+            })
+        });
+        let mut catalog = self.catalog_of(tools, prompts, templates);
+        (catalog.unlisted.prompts, catalog.unlisted.resource_templates) = unlisted;
+        catalog.warnings.extend(warnings);
         Ok(catalog)
     }
 

@@ -21,9 +21,9 @@ assert_eq!(found.entities[0].name, "Ada");
 // These types were learned: the server declares none.
 let time = time::Client::new();
 let now = time.get_current_time(time::GetCurrentTime::new("Asia/Tokyo")).await?;
-assert_eq!((now.timezone.as_deref(), now.is_dst), (Some("Asia/Tokyo"), Some(false)));
+assert_eq!((now.timezone.as_str(), now.is_dst), ("Asia/Tokyo", false));
 let noon = time.convert_time(time::ConvertTime::new("UTC", "12:00", "Asia/Tokyo")).await?;
-assert!(noon.into_inner().target.unwrap().datetime.unwrap().contains("T21:00"));
+assert!(noon.target.datetime.contains("T21:00"));
 
 macro_rules! exercise {
     ($server:ident) => {{

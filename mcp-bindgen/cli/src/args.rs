@@ -239,5 +239,6 @@ pub struct Import {
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected seconds, above zero")
+    let duration = duration.or_else(|| humantime::parse_duration(text).ok());
+    duration.filter(|time| !time.is_zero()).ok_or("expected seconds above zero, or a time like 2m")
 }

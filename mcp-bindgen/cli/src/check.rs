@@ -74,7 +74,9 @@ async fn compare_servers(
         if let Ok(listed) = &listing
             && listed.is_silent_about(lock)
         {
-            failures.push(format!("{}: {}", lock.server, listed.catalog.warnings.join("; ")));
+            let why = String::from_iter(listed.catalog.warnings.iter().map(|w| format!("; {w}")));
+            let server = &lock.server;
+            failures.push(format!("{server}: its prompts or templates can't be listed{why}"));
         }
         match listing.and_then(|listed| context.project.successor(listed, lock)) {
             Ok(Some(after)) => changes.add(before, &after),

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use mcp_bindgen_schema::text;
 
@@ -42,10 +41,8 @@ impl ServerConfig {
             _ if self.hermetic && self.inherit_env => {
                 r#"it has both "hermetic" and "inheritEnv"; remove one"#
             }
-            _ if (self.max_timeout.zip(self.timeout))
-                .is_some_and(|(max, usual)| max < usual.min(Duration::from_secs(1))) =>
-            {
-                r#"its "maxTimeout" is under a second, and under its "timeout"; give both a unit"#
+            _ if self.max_timeout.is_some() && self.max_timeout < self.timeout => {
+                r#"its "maxTimeout" is less than its "timeout"; give both a unit, as in "90s""#
             }
             (None | Some("stdio" | "local"), Some(_), _) => return Ok(()),
             (None | Some("http" | "streamablehttp" | "remote"), _, Some(_)) => return Ok(()),

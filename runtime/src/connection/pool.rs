@@ -217,6 +217,8 @@ impl Pool {
         let Ok(config) = self.config() else { return };
         match error.filter(|error| error.outcome() != Outcome::Ran) {
             None => self.state.lock().breaker.answered(),
+            // A status comes from something that is running, and may be about this call alone.
+            Some(error) if error.code().is_some() => {}
             Some(error) if error.kind() == ErrorKind::Timeout => {
                 connection.liveness.timed_out(&connection.rpc, id, config);
             }

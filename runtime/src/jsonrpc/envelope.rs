@@ -68,7 +68,13 @@ impl Envelope {
         // The id may come after the flaw.
         let mut outline = Outline::default();
         outline.feed(message.as_bytes());
-        Self { flaw: envelope.flaw, ..Self::of_outline(&outline.text()) }
+        let outer = Self::of_outline(&outline.text());
+        if outer.is_whole {
+            return Self { flaw: envelope.flaw, ..outer };
+        }
+        // A stray quote spoils the outline too. What came before it still counts.
+        let has_trailer = envelope.has_flaw(|flaw| *flaw == JsonErrorType::TrailingCharacters);
+        Self { is_whole: !has_trailer && message.trim_end().ends_with('}'), ..envelope }
     }
 
     /// What the top level of a message tells. The ranges mean nothing.

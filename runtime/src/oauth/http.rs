@@ -29,8 +29,8 @@ impl OAuthHttpClient for Direct {
             let mut request = Request::try_from(request)?;
             *request.timeout_mut() = timeout;
             let mut client = clients::builder(request.url());
-            if redirect_policy == OAuthHttpRedirectPolicy::Stop {
-                client = client.redirect(redirect::Policy::none());
+            if redirect_policy == OAuthHttpRedirectPolicy::Follow {
+                client = client.redirect(redirect::Policy::default());
             }
             let mut response = client.build()?.execute(request).await?;
             let mut whole = http::Response::new(Vec::new());

@@ -45,6 +45,7 @@ impl RawReply {
     pub fn flaw(&self) -> Option<&'static str> {
         let Parts { content, structured, has_others, is_too_deep, .. } = &self.parts;
         match self.part(content) {
+            _ if self.result() == "null" => Some("is null"),
             _ if *is_too_deep => Some("nests too deep to read"),
             Some(blocks) if !blocks.starts_with(['[', '{']) => {
                 Some("has no list as its \"content\"")

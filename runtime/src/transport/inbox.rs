@@ -91,7 +91,11 @@ impl Inbox {
 
     fn route(&self, message: String, origin: Option<u64>) {
         let envelope = Envelope::scan(&message);
-        if origin.is_none() && !(envelope.is_json_rpc && envelope.is_whole) {
+        let is_message = match origin {
+            Some(_) => envelope.is_json_rpc || envelope.our_id == origin,
+            None => envelope.is_json_rpc && envelope.is_whole,
+        };
+        if !is_message {
             self.state.lock().skipped += u64::from(!message.trim().is_empty());
             return;
         }

@@ -25,7 +25,7 @@ fn call(project: &Scratch, arguments: &[&str]) -> Output {
 #[test]
 fn the_exit_status_says_what_happened() {
     let (mock, project) = setup(json!({}));
-    let perform = |script: Value| call(&project, &["--timeout=2", &doing(script).to_string()]);
+    let perform = |script: Value| call(&project, &["--timeout=2000ms", &doing(script).to_string()]);
     assert_eq!(perform(json!([{ "text": "plain" }])).ok(), "plain\n");
     assert_has(
         perform(json!([{ "result": { "isError": true } }])).exits(1).stderr,

@@ -104,6 +104,9 @@ fn what_a_run_cannot_see_stays_in_the_lock() {
     plan(busy.clone(), busy);
     assert_has(project.cli(&["generate"]).exits(0).stderr, &["prompts/list was refused"]);
     assert_has(project.cli(&["check"]).exits(2).stderr, &["prompts/list was refused"]);
+    let unknown = json!({ "error": { "code": -32601, "message": "not loaded yet" } });
+    plan(unknown.clone(), unknown);
+    project.cli(&["generate"]).ok();
     project.write("a.json", taking(["from", "to"]).to_string());
     project.cli(&["generate", "--catalog=a.json"]).ok();
     assert_eq!(work(&project), before);

@@ -227,7 +227,7 @@ fn limits_take_units_and_a_small_timeout_is_seconds() {
         assert_has(read(json!({ "timeout": bad })).unwrap_err(), &["such as \"500ms\""]);
     }
 
-    let mixed = json!({ "s": { "command": "a", "timeout": 60, "maxTimeout": 600 } });
+    let mixed = json!({ "s": { "command": "a", "timeout": 60, "maxTimeout": 1800 } });
     assert_has(launch(&Scratch::with_servers(mixed), "s", &[]).exits(2).stderr, &["a unit"]);
 }
 

@@ -68,7 +68,8 @@ async fn an_event_stream_brings_progress_and_the_reply() {
             "id": request.json["id"],
             "result": { "structuredContent": [1] },
         });
-        request.is("tools/call").then(|| events(&[json!("junk"), progress, reply]))
+        let log = json!({ "level": "warn", "error": "cache miss", "result": null });
+        request.is("tools/call").then(|| events(&[json!("junk"), log, progress, reply]))
     })
     .await;
     let (sender, progress) = std::sync::mpsc::channel();

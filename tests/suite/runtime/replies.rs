@@ -101,6 +101,8 @@ async fn a_malformed_reply_fails_its_call_without_a_wait() {
         ErrorKind::Protocol,
         Outcome::Ran,
     );
+    let stray_quote = raw_result(r#"{"content":[{"type":"text","text":"a"b"}]}"#);
+    failure(perform(&client, stray_quote).await, ErrorKind::Protocol, Outcome::Ran);
     let id_last =
         json!([{ "raw": "{\"result\":{\"isError\":\"no\"},\"jsonrpc\":\"2.0\",\"id\":$ID}\n" }]);
     failure(perform(&client, id_last).await, ErrorKind::Protocol, Outcome::Ran);
@@ -186,6 +188,7 @@ async fn a_reply_that_cannot_be_read_is_never_an_empty_success() {
         r#"{"toolResult":{"rows":3}}"#.to_owned(),
         r#"{"content":null,"structuredContent":null,"output":"x"}"#.to_owned(),
         r#"{"content":"bare text"}"#.to_owned(),
+        "null".to_owned(),
     ];
     for result in unreadable {
         let error =

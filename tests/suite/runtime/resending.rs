@@ -41,12 +41,15 @@ async fn a_reply_with_the_requests_id_is_its_answer_whatever_the_status_and_spel
         let body = arguments["body"].as_str()?.replace("ID", &request.json["id"].to_string());
         let status = StatusCode::from_u16(arguments["status"].as_u64()? as u16).unwrap();
         let kind = if body.starts_with("data") { "text/event-stream" } else { "application/json" };
-        Some((status, [("content-type", kind), ("retry-after", "0")], body).into_response())
+        Some(
+            (status, [("content-type", kind), ("retry-after", "0"), ("location", "/again")], body)
+                .into_response(),
+        )
     })
     .await;
     let client = server.client(json!({ "circuitBreaker": { "failures": 1000 } }));
     let mut sent = 0;
-    for status in [400, 401, 403, 404, 405, 409, 429, 500, 503] {
+    for status in [307, 400, 401, 403, 404, 405, 409, 429, 500, 503] {
         for body in &bodies {
             let answer =
                 client.call_json("charge", json!({ "status": status, "body": body })).await;
@@ -58,14 +61,41 @@ async fn a_reply_with_the_requests_id_is_its_answer_whatever_the_status_and_spel
 }
 
 #[tokio::test]
-async fn words_in_a_body_prove_nothing() {
+async fn words_in_a_body_prove_nothing_and_nor_does_a_status_on_a_live_session() {
+    for status in [StatusCode::BAD_REQUEST, StatusCode::NOT_FOUND] {
+        let server =
+            Http::start(move |r| r.is("tools/call").then(|| unknown_session(status))).await;
+        let client = server.client(json!({}));
+        failure(client.call_json("charge", ()).await, ErrorKind::Protocol, Outcome::Unknown);
+        assert_eq!((server.got("tools/call").len(), server.got("initialize").len()), (1, 1));
+    }
+}
+
+#[tokio::test]
+async fn a_body_that_may_hide_the_id_is_no_proof_that_a_write_was_not_run() {
+    let bodies = [("identity", "Warning: deprecated\n{\"id\" : ID}"), ("gzip", "\u{1f}\u{8b}")];
+    for (encoding, body) in bodies {
+        let server = forgetful(move |request| {
+            let body = body.replace("ID", &request.json["id"].to_string());
+            (StatusCode::NOT_FOUND, [("content-encoding", encoding)], body).into_response()
+        });
+        let server = server.await;
+        let answer = server.client(json!({})).call_json("charge", ()).await;
+        failure(answer, ErrorKind::Disconnected, Outcome::Unknown);
+        assert_eq!(server.got("tools/call").len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn one_tools_500_locks_nobody_out() {
     let server = Http::start(|request| {
-        request.is("tools/call").then(|| unknown_session(StatusCode::BAD_REQUEST))
+        let fails = request.json["params"]["name"] == "t";
+        fails.then(|| StatusCode::INTERNAL_SERVER_ERROR.into_response())
     })
     .await;
-    let client = server.client(json!({}));
-    failure(client.call_json("charge", ()).await, ErrorKind::Protocol, Outcome::Unknown);
-    assert_eq!((server.got("tools/call").len(), server.got("initialize").len()), (1, 1));
+    let client = server.client(json!({ "circuitBreaker": { "failures": 1 } }));
+    client.call_listed(&tool("readOnlyHint"), ()).await.unwrap_err();
+    assert_works(&client).await;
 }
 
 #[tokio::test]
@@ -102,8 +132,9 @@ async fn a_session_that_is_refused_some_other_way_is_renewed_and_only_reads_are_
 #[tokio::test]
 async fn a_renewed_session_gets_a_new_listing() {
     let server = Http::start(|request| {
-        let is_first = request.is("tools/call") && request.turn == 0;
-        is_first.then(|| unknown_session(StatusCode::NOT_FOUND))
+        let is_late = request.is("tools/call") || request.is("ping");
+        let forgotten = is_late && request.header("mcp-session-id") == "s0";
+        forgotten.then(|| unknown_session(StatusCode::NOT_FOUND))
     })
     .await;
     let toolbox = Toolbox::new().with_server(server.client(json!({})));

@@ -137,6 +137,7 @@ fn call_from_everywhere(client: &Client) {
             both.wait();
             let blocking = Blocking::new(client).unwrap();
             blocking.wait(assert_works(blocking.client()));
+            blocking.wait(async { blocking.wait(assert_works(blocking.client())) });
         })
     });
     tasks.into_iter().for_each(|task| blocked.block_on(task).unwrap());

@@ -24,7 +24,8 @@ impl Clients {
 pub fn builder(url: &Url) -> ClientBuilder {
     let mut builder = Client::builder()
         .user_agent(concat!("mcp-bindgen/", env!("CARGO_PKG_VERSION")))
-        .redirect(redirect::Policy::custom(same_origin_only))
+        // reqwest would carry headers and body anywhere, and send a write again unread.
+        .redirect(redirect::Policy::none())
         // Under the 5 seconds of Node and uvicorn: a write on a closing connection is lost.
         .pool_idle_timeout(Duration::from_secs(4));
     if is_loopback(url) {
@@ -43,15 +44,5 @@ pub fn is_loopback(url: &Url) -> bool {
     match host.parse().map(|address: IpAddr| address.to_canonical()) {
         Ok(address) => address.is_loopback() || address.is_unspecified(),
         Err(_) => host == "localhost" || host.ends_with(".localhost"),
-    }
-}
-
-/// reqwest would carry custom headers and the body anywhere. Only 307 and 308 keep a POST a POST.
-fn same_origin_only(attempt: redirect::Attempt<'_>) -> redirect::Action {
-    let stays = attempt.previous().iter().all(|url| url.origin() == attempt.url().origin());
-    if stays && matches!(attempt.status().as_u16(), 307 | 308) && attempt.previous().len() <= 5 {
-        attempt.follow()
-    } else {
-        attempt.stop()
     }
 }

@@ -36,6 +36,8 @@ pub struct Http {
 struct Shared {
     clients: Arc<Clients>,
     url: Url,
+    /// Where the handshake was redirected to. The rest of the session goes straight there.
+    moved: OnceLock<Url>,
     headers: HeaderMap,
     credentials: Option<Arc<dyn Credentials>>,
     inbox: Arc<Inbox>,
@@ -57,6 +59,7 @@ impl Http {
         let shared = Shared {
             clients,
             url: remote.url.clone(),
+            moved: OnceLock::new(),
             headers,
             credentials,
             inbox,
@@ -111,7 +114,7 @@ impl Shared {
     async fn post(&self, message: Outgoing<'_>, is_stateless: bool) -> Result<(), Error> {
         let Outgoing { json, method, request, protocol_version, delivery } = message;
         let (id, body) = (request.map(|(id, _)| id), Bytes::from(json));
-        let mut earlier_refusals = 0;
+        let (mut url, mut earlier_refusals, mut redirects) = (self.endpoint().clone(), 0, 0);
         let (response, sent_at) = loop {
             delivery.set_sent(false);
             let credentials = self.credentials().await?;
@@ -124,7 +127,7 @@ impl Shared {
                 headers.remove(SESSION_ID);
                 headers::mirror(method, request.map(|(_, request)| request), &mut headers);
             }
-            let post = self.request(Method::POST, headers)?.body(body.clone());
+            let post = self.request(Method::POST, &url, headers)?.body(body.clone());
 
             delivery.set_sent(true);
             let sent_at = Instant::now();
@@ -132,17 +135,26 @@ impl Shared {
             if response.status().is_success() {
                 break (response, sent_at);
             }
-            let sent = status::Sent { method, request, delivery, credentials, earlier_refusals };
+            let sent = status::Sent {
+                method,
+                request,
+                delivery,
+                credentials,
+                earlier_refusals,
+                redirects,
+            };
             // Rare, so kept out of the future of every message.
             match Box::pin(self.handle_failure(response, sent)).await? {
                 status::Next::Done => return Ok(()),
                 status::Next::SendAgain => earlier_refusals += 1,
+                status::Next::Redirect(to) => (url, redirects) = (to, redirects + 1),
             }
         };
 
         let Some(id) = id else { return Ok(()) };
         if method == Some("initialize") {
             *self.session.lock() = response.headers().get(SESSION_ID).cloned();
+            _ = self.moved.set(url);
         }
         let mut watch = self.stalls.watch(sent_at);
         if events::is_stream(&response) {
@@ -167,7 +179,11 @@ impl Shared {
         if let Some(version) = self.version.get() {
             headers.insert(PROTOCOL_VERSION, version.clone());
         }
-        self.request(method, headers)
+        self.request(method, self.endpoint(), headers)
+    }
+
+    fn endpoint(&self) -> &Url {
+        self.moved.get().unwrap_or(&self.url)
     }
 
     async fn credentials(&self) -> Result<Headers, Error> {
@@ -195,10 +211,15 @@ impl Shared {
         Ok(headers)
     }
 
-    fn request(&self, method: Method, headers: HeaderMap) -> Result<RequestBuilder, Error> {
-        let client = self.clients.get(&self.url);
+    fn request(
+        &self,
+        method: Method,
+        url: &Url,
+        headers: HeaderMap,
+    ) -> Result<RequestBuilder, Error> {
+        let client = self.clients.get(url);
         let client = client.map_err(|error| Error::not_sent(ErrorKind::Connect, cause(error)))?;
-        Ok(client.request(method, self.url.clone()).headers(headers))
+        Ok(client.request(method, url.clone()).headers(headers))
     }
 
     async fn body(&self, mut response: Response) -> Result<String, Error> {

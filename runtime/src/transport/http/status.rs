@@ -6,7 +6,7 @@
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Method, Response, StatusCode};
+use reqwest::{Method, Response, StatusCode, Url};
 
 use super::events::{self, Events};
 use super::{HOUSEKEEPING, Shared, header};
@@ -18,6 +18,7 @@ use crate::{Error, ErrorKind, Outcome, reply};
 
 /// Enough to find a reply among the messages of an error's event stream.
 const MAX_EVENTS: usize = 64;
+const MAX_REDIRECTS: u32 = 5;
 
 /// The message that failed.
 pub struct Sent<'a> {
@@ -26,12 +27,15 @@ pub struct Sent<'a> {
     pub delivery: &'a Delivery,
     pub credentials: Headers,
     pub earlier_refusals: u32,
+    pub redirects: u32,
 }
 
 pub enum Next {
     /// The answer is in the inbox.
     Done,
+    /// There are other credentials now.
     SendAgain,
+    Redirect(Url),
 }
 
 /// What the body of a failure holds.
@@ -39,8 +43,8 @@ enum Body {
     /// A message with the request's id.
     Answer(String),
     Other(String),
-    /// It broke off or was too large, so it may have been an answer.
-    Unread,
+    /// It may hold an answer, but is cut off, too large, compressed or oddly framed.
+    Unclear,
 }
 
 impl Shared {
@@ -52,11 +56,26 @@ impl Shared {
         let (status, id) = (response.status(), sent.request.map(|(id, _)| id));
         let retry_after = header(&response, "retry-after").and_then(parse_retry_after);
         let challenge = header(&response, "www-authenticate").map(str::to_owned);
+        let location = header(&response, "location").and_then(|to| response.url().join(to).ok());
+        let location =
+            location.filter(|to| to.origin() == self.url.origin() && to != response.url());
         let body = self.read_failure(response, id).await;
+        if let Body::Answer(answer) = &body
+            && Envelope::scan(answer).error.is_none()
+            && self.deliver(answer, id)
+        {
+            return Ok(Next::Done);
+        }
+        // Only these two keep a POST a POST, and say that it was not dealt with.
+        if let (307 | 308, Body::Other(_), Some(location)) = (status.as_u16(), &body, location)
+            && sent.redirects < MAX_REDIRECTS
+        {
+            return Ok(Next::Redirect(location));
+        }
         let outcome = |by_status| match body {
             Body::Answer(_) => Outcome::Ran,
             Body::Other(_) => by_status,
-            Body::Unread => Outcome::Unknown,
+            Body::Unclear => Outcome::Unknown,
         };
         let error = |kind, by_status, advice: &str| {
             let message = format!("{} answered {status}{advice}{}", self.origin(), body.quote());
@@ -85,12 +104,10 @@ impl Shared {
         }
 
         let has_session = self.session.lock().is_some();
-        let session_ended = match (status.as_u16(), &body) {
-            (404, Body::Other(_)) => has_session,
-            // The TypeScript SDK says 400 for a session that it doesn't know, as for much else.
-            (400 | 404, _) => has_session && self.refuses_session().await,
-            _ => false,
-        };
+        // The TypeScript SDK says 400 for a session that it doesn't know, and tools say 404 too.
+        let session_ended = has_session
+            && matches!(status.as_u16(), 400 | 404)
+            && !self.knows_session().await.unwrap_or(status == 400);
         if session_ended {
             self.inbox.retire(Error::not_sent(ErrorKind::Disconnected, "the session has expired"));
             let by_status = if status == 404 { Outcome::NotSent } else { Outcome::Unknown };
@@ -110,10 +127,7 @@ impl Shared {
                 };
                 error(ErrorKind::Unauthorized, Outcome::NotSent, advice)
             }
-            (_, Body::Answer(answer)) if Envelope::scan(answer).is_reply() => {
-                self.inbox.receive_for(answer.clone(), id);
-                return Ok(Next::Done);
-            }
+            (_, Body::Answer(answer)) if self.deliver(answer, id) => return Ok(Next::Done),
             (300..=399, _) => {
                 let advice = ", a redirect that is not followed; put its target in \"url\"";
                 error(ErrorKind::Protocol, Outcome::Unknown, advice)
@@ -126,7 +140,7 @@ impl Shared {
                               server's streamable HTTP URL, which often ends in /mcp";
                 error(ErrorKind::Unsupported, Outcome::NotSent, advice)
             }
-            (404 | 405, _) => {
+            (404 | 405, _) if !has_session => {
                 error(ErrorKind::Connect, Outcome::NotSent, "; check the path in \"url\"")
             }
             (500.., _) => error(ErrorKind::Disconnected, Outcome::Unknown, ""),
@@ -134,13 +148,24 @@ impl Shared {
         })
     }
 
+    /// Returns whether it was a reply.
+    fn deliver(&self, answer: &str, id: Option<u64>) -> bool {
+        self.inbox.receive_for(answer.to_owned(), id);
+        id.is_some_and(|id| self.inbox.is_answered(id))
+    }
+
     async fn read_failure(&self, response: Response, id: Option<u64>) -> Body {
         let answer_in = |text: &String| {
             jsonrpc::unbatch(text.clone()).find(|m| id.is_some() && Envelope::scan(m).our_id == id)
         };
         if !events::is_stream(&response) {
-            let Ok(text) = self.body(response).await else { return Body::Unread };
-            return answer_in(&text).map_or(Body::Other(text), Body::Answer);
+            let is_plain = header(&response, "content-encoding").is_none_or(|e| e == "identity");
+            let Ok(text) = self.body(response).await else { return Body::Unclear };
+            return match answer_in(&text) {
+                Some(answer) => Body::Answer(answer),
+                None if !is_plain || id.is_some_and(|id| mentions(&text, id)) => Body::Unclear,
+                None => Body::Other(text),
+            };
         }
         let mut events = Events::new(response, self.inbox.message_limit(), None);
         for _ in 0..MAX_EVENTS {
@@ -149,19 +174,23 @@ impl Shared {
                 return Body::Answer(answer);
             }
         }
-        Body::Unread
+        Body::Unclear
     }
 
-    /// Whether even a ping is refused, which a server that knows the session has to answer.
-    async fn refuses_session(&self) -> bool {
-        let Ok(request) = self.plain(Method::POST).await else { return false };
-        let ping = request.header(CONTENT_TYPE, "application/json").timeout(HOUSEKEEPING);
+    /// Whether the server answers a ping on the session, if that can be found out.
+    async fn knows_session(&self) -> Option<bool> {
+        let ping = self.plain(Method::POST).await.ok()?.header(CONTENT_TYPE, "application/json");
         let ping = ping.body(r#"{"jsonrpc":"2.0","id":"session","method":"ping"}"#);
-        let Ok(response) = ping.send().await else { return false };
-        // Some servers that lack `ping` say so with one of these statuses.
-        matches!(response.status().as_u16(), 400 | 404)
-            && (self.read_failure(response, None).await.rpc_error())
-                .is_none_or(|error| error["code"] != -32601)
+        let response = ping.timeout(HOUSEKEEPING).send().await.ok()?;
+        match response.status().as_u16() {
+            200..300 => Some(true),
+            // Some servers that lack `ping` say so with one of these.
+            400 | 404 => {
+                let error = self.read_failure(response, None).await.rpc_error();
+                Some(error.is_some_and(|error| error["code"] == -32601))
+            }
+            _ => None,
+        }
     }
 
     /// Such an endpoint refuses a POST, and opens a stream for a GET with no session.
@@ -176,7 +205,7 @@ impl Body {
     fn text(&self) -> &str {
         match self {
             Self::Answer(text) | Self::Other(text) => text.trim(),
-            Self::Unread => "",
+            Self::Unclear => "",
         }
     }
 
@@ -193,6 +222,13 @@ impl Body {
             said => format!("\n  {said}"),
         }
     }
+}
+
+/// Whether some `"id"` in `text`, which may be anything, has this value.
+fn mentions(text: &str, id: u64) -> bool {
+    let values = text.split("\"id\"").skip(1).filter_map(|rest| rest.split([',', '}']).next());
+    let mut values = values.filter_map(|rest| rest.trim().strip_prefix(':'));
+    values.any(|value| jsonrpc::parse_id(value.trim()) == Some(id))
 }
 
 fn parse_retry_after(value: &str) -> Option<Duration> {
