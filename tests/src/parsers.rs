@@ -104,9 +104,10 @@ pub fn secrets(name: &str, value: &str) {
             end = part.range.end;
         }
     }
+    const TOKEN: &str = "c3VyZWx5LWEtc2VjcmV0";
     let known = Secrets::default();
     known.add_setting(name, value);
-    known.add("token", "c3VyZWx5LWEtc2VjcmV0");
-    let text = format!("{value} c3VyZWx5LWEtc2VjcmV0 {name}");
-    assert!(!known.redact(&text).contains(" c3VyZWx5LWEtc2VjcmV0 "));
+    known.add("token", TOKEN);
+    // A placeholder shows the name.
+    assert!(!known.redact(&format!("{value} {TOKEN} ")).contains(TOKEN) || name.contains(TOKEN));
 }
