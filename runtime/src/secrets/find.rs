@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::names::{Role, role};
+use super::names::{Role, may_name_a_file, role};
 use super::{syntax, values};
 
 /// Values nest in values, as a URL in JSON in a flag. What is deeper than this counts as a secret.
@@ -33,8 +33,10 @@ pub fn find_in_argument(previous: &str, argument: &str) -> Vec<Found> {
     let is_flag = previous.starts_with('-') && !previous.contains('=');
     let is_assignment = name.starts_with('-') || matches!(previous, "-e" | "--env");
     match rest.strip_prefix('=') {
+        _ if is_flag && syntax::is_dashed_credential(previous, argument) => {
+            search.value(previous, previous, argument, 0);
+        }
         Some(value) if is_assignment => search.value(name, name, value, 0),
-        // A password may start with a dash, but then it doesn't read as a flag.
         _ if is_flag && (!name.starts_with('-') || values::looks_secret(argument)) => {
             search.value(previous, previous, argument, 0);
         }
@@ -45,6 +47,9 @@ pub fn find_in_argument(previous: &str, argument: &str) -> Vec<Found> {
 
 /// A credential's setting may hold the path of the file that has it.
 fn names_a_file(name: &str, value: &str) -> bool {
+    if !may_name_a_file(name) {
+        return false;
+    }
     let name = name.to_lowercase();
     let is_often_a_file = name.ends_with("credentials") || name.ends_with("key");
     let is_relative = values::is_relative_path(value) && !value.contains(char::is_uppercase);
@@ -68,8 +73,10 @@ impl<'a> Search<'a> {
             });
         let credentials = syntax::after_scheme(text)
             .filter(|rest| is_named || text.starts_with("Bearer ") && !rest.contains(' '));
+        // The shell's variable. Within a connection string, it is a password.
+        let is_working_folder = depth == 0 && name == "PWD" && values::is_path(text);
 
-        if text.is_empty() || is_reference || values::is_mode(text) {
+        if text.is_empty() || is_reference || is_working_folder || values::is_mode(text) {
         } else if depth > MAX_DEPTH {
             self.push(text, label, false);
         } else if let Some(credentials) = credentials {

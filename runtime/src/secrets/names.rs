@@ -52,8 +52,14 @@ const SETTINGS: &[&str] = &[
     "model", "version", "env", "environment", "stage", "type", "mode", "method", "provider",
     "format", "level", "scope", "scopes", "prefix", "header", "limit", "length", "size", "count",
     "ttl", "timeout", "expiry", "enabled", "required", "stdin", "command", "helper", "sha256",
-    "ids", "vault", "store", "cache", "backend",
+    "ids", "vault", "store", "cache", "backend", "location", "filename", "filepath",
 ];
+
+/// Credentials that programs often read from a file.
+const KEPT_IN_FILES: &[&str] = &["credential", "credentials", "creds", "privatekey"];
+
+/// How a user says that a variable is a secret.
+const SECRET_ENDINGS: &[&str] = &["_TOKEN", "_SECRET", "_PASSWORD"];
 
 /// A first word that makes a switch of the rest.
 const SWITCHES: &[&str] =
@@ -64,10 +70,12 @@ pub fn role(name: &str) -> Role {
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let Some((&last, before)) = words.split_last() else { return Role::Unknown };
     let key_is = |kinds: &[&str]| last == "key" && before.last().is_some_and(|w| kinds.contains(w));
-    let is_credential = |word: &str| CREDENTIALS.iter().any(|end| word.ends_with(end));
     let mentions_one = before.iter().any(|&word| is_credential(word) || word == "key");
+    let is_switch = before.first().is_some_and(|first| SWITCHES.contains(first));
 
-    if before.first().is_some_and(|first| SWITCHES.contains(first)) || key_is(PLAIN_KEYS) {
+    if SECRET_ENDINGS.iter().any(|end| name.ends_with(end)) {
+        Role::Credential
+    } else if is_switch || key_is(PLAIN_KEYS) {
         Role::Setting
     } else if is_credential(last) || SHORT_CREDENTIALS.contains(&last) || key_is(SECRET_KEYS) {
         Role::Credential
@@ -85,6 +93,23 @@ pub fn role(name: &str) -> Role {
 /// Whether a value of this name is a credential, or may well be.
 pub fn names_a_credential(name: &str) -> bool {
     matches!(role(name), Role::Credential | Role::Ambiguous)
+}
+
+/// Whether a credential of this name may be given as a file, as `SSH_KEY` may. A password, a token
+/// or an API key is the value itself, whatever it looks like.
+pub fn may_name_a_file(name: &str) -> bool {
+    let words = words(name);
+    let is_literal = |word: &str| {
+        is_credential(word)
+            || SHORT_CREDENTIALS.contains(&word)
+            || matches!(word, "api" | "access" | "pin" | "salt" | "phrase" | "passwords")
+    };
+    words.last().is_some_and(|last| KEPT_IN_FILES.iter().any(|end| last.ends_with(end)))
+        || !words.iter().any(|word| is_literal(word))
+}
+
+fn is_credential(word: &str) -> bool {
+    CREDENTIALS.iter().any(|end| word.ends_with(end))
 }
 
 /// In lower case, split at punctuation and at humps, and without numbering.

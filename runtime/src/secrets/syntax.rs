@@ -3,6 +3,8 @@
 //! One lenient reader serves them all, since they nest in each other and nothing says which is
 //! which. Every result is a slice of the input.
 
+use super::names::{Role, role};
+
 #[rustfmt::skip]
 const SCHEMES: &[&str] = &["bearer", "basic", "token", "bot", "apikey", "api-key", "key", "ssws"];
 
@@ -48,7 +50,8 @@ fn named<'a>(before: &str, text: &'a str) -> Option<(&'a str, &'a str, &'a str)>
         Some(value) => value,
         None if name.starts_with('-') || name.eq_ignore_ascii_case("bearer") => {
             let value = unquoted_name.strip_prefix([' ', ','])?.trim_start_matches(' ');
-            Some(value).filter(|value| !value.trim_start_matches('"').starts_with('-'))?
+            let next = first_word(value.trim_start_matches('"'));
+            (!next.starts_with('-') || is_dashed_credential(name, next)).then_some(value)?
         }
         None => return None,
     };
@@ -76,6 +79,19 @@ fn named<'a>(before: &str, text: &'a str) -> Option<(&'a str, &'a str, &'a str)>
         }
     };
     Some((name, value, after))
+}
+
+/// Whether `next` starts with a dash and is still the value of `flag`, as in `--password -x9k`.
+/// Only `-v`, `--some-words` and `--some-words=…` read as the next flag there.
+pub fn is_dashed_credential(flag: &str, next: &str) -> bool {
+    let Some(rest) = next.strip_prefix('-') else { return false };
+    let is_flag = match rest.strip_prefix('-') {
+        Some(long) => {
+            long.chars().take_while(|&c| c != '=').all(|c| c.is_ascii_lowercase() || c == '-')
+        }
+        None => rest.len() <= 1,
+    };
+    !is_flag && role(flag) == Role::Credential
 }
 
 pub fn split_name(text: &str) -> (&str, &str) {

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use fastrand::Rng;
-use mcp_bindgen_runtime::secrets::{Secrets, find, find_in_argument};
+use mcp_bindgen_runtime::secrets::{Found, Secrets, find, find_in_argument};
 use mcp_bindgen_runtime::{Value, json};
 
 /// A name, and a value with `§` where the secret goes.
@@ -44,6 +44,9 @@ const SETTINGS: &[(&str, &str)] = &[
     ("", "git+https://example.com/a/b@0a1b2c3d4e5f6a7b"), ("", "http://[::1]:80/a@b"),
     ("", "sk-learn-server"), ("", "/srv/data:/data:ro"), ("", "%Y-%m-%d"), ("TZ", "Europe/Paris"),
     ("DEBUG", "pw:api"), ("OUT", "out/Run2b/logs"), ("", r"C:\Users\Me2x"), ("SSH_KEY", "keys/id_rsa"),
+    ("TOKEN_FILE", "/run/token"), ("GOOGLE_APPLICATION_CREDENTIALS", "/a/b.json"),
+    ("TLS_PRIVATE_KEY", "./tls.pem"), ("TOKEN_LOCATION", "/run/token"), ("USE_TOKEN", "true"),
+    ("RUN", "db --password --verbose"), ("RUN", "db --password -v"),
     ("", "postgresql://localhost/shop"), ("", "awslabs.aws-documentation-mcp-server@latest"),
 ];
 
@@ -148,6 +151,24 @@ fn a_key_under_a_harmless_name_is_found_by_its_look() {
             matches!(&found[..], [part] if part.range.len() == key.len() && !part.is_certain),
             "{key}"
         );
+    }
+}
+
+#[test]
+fn a_password_may_look_like_a_path_or_a_flag() {
+    let more = [("DB_PASSWORD_PROD", "§"), ("ASK_TOKEN", "§"), ("DB", "UID=sa;PWD=§")];
+    for secret in ["/hunter22l", "./x9Kq22mm", "~/hunter", "hunter.key", "-hunter22k", "--x9=Kq"] {
+        let is_whole = |found: Vec<Found>, value: &str| matches!(&found[..], [part] if &value[part.range.clone()] == secret);
+        for (name, place) in HIDING_PLACES.iter().chain(&more) {
+            let value = place.replace('§', secret);
+            assert!(is_whole(find(Some(name), &value), &value), "{name}={value}");
+        }
+        for flag in ["--password", "--token", "--api-key"] {
+            assert!(is_whole(find_in_argument(flag, secret), secret), "{flag} {secret}");
+        }
+    }
+    for flag in ["-v", "--", "--read-only", "--port=80"] {
+        assert_eq!(find_in_argument("--password", flag), [], "{flag}");
     }
 }
 
