@@ -200,6 +200,33 @@ async fn a_placeholder_may_stand_for_a_number() {
 }
 
 #[tokio::test]
+async fn a_secret_that_is_a_number_keeps_its_type() {
+    let mock = Mock::default();
+    let path = mock.folder().join("calls.jsonl");
+    let client = mock.client_with(json!({ "env": { "DB_PASSWORD": "48151623" } }));
+    let real = record(&Client::from(client), &path);
+    let (number, text) = (json!(48_151_623), json!("48151623"));
+    let in_text = doing(json!([{ "text": r#"{"n": 48151623, "s": "48151623"}"# }]));
+    let recorded = [json!({ "a": number, "b": text }), json!({ "a": text, "b": text }), in_text];
+    for arguments in &recorded {
+        real.call_json("t", arguments).await.unwrap();
+    }
+    assert!(!std::fs::read_to_string(&path).unwrap().contains("48151623"));
+
+    let client: Client = replay(&path).unwrap();
+    let hidden = "[redacted DB_PASSWORD]";
+    let replies = [
+        json!({ "a": 0, "b": hidden }),
+        json!({ "a": hidden, "b": hidden }),
+        json!({ "n": 0, "s": hidden }),
+    ];
+    for (arguments, reply) in recorded.iter().zip(replies).rev() {
+        assert_eq!(json!(client.call_json("t", arguments).await.unwrap().value()), reply);
+    }
+    assert!(!is_answered(&client, r#"{"a": 48151623, "b": 48151623}"#).await);
+}
+
+#[tokio::test]
 async fn a_list_is_not_read_as_a_struct() {
     let fake = Fake::<Client>::new().on_json("list_issues", |_| Ok(json!([[], 3])));
     failure(fake.client().list_issues(ListIssues::new()).await, ErrorKind::Decode, Outcome::Ran);

@@ -37,6 +37,9 @@ pub struct Entry {
     /// One for each placeholder in `params`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<Check>,
+    /// Which placeholders hid a number. A check that covered the type would give away 16 bits more.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub numbers: Vec<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result: Option<Box<RawValue>>,
     #[serde(default, skip_serializing_if = "Value::is_null")]

@@ -9,6 +9,7 @@ const OPENING: &str = "[redacted ";
 pub struct Binding {
     pub placeholder: String,
     pub text: String,
+    pub is_number: bool,
 }
 
 fn is_placeholder(text: &str) -> bool {
@@ -47,7 +48,9 @@ fn bind_value(recorded: &Value, actual: &Value, bindings: &mut Vec<Binding>) -> 
     match (recorded, actual) {
         (Value::String(recorded), Value::String(actual)) => bind_text(recorded, actual, bindings),
         (Value::String(recorded), Value::Number(actual)) if is_placeholder(recorded) => {
-            bind_text(recorded, &actual.to_string(), bindings)
+            let (placeholder, text) = (recorded.clone(), actual.to_string());
+            bindings.push(Binding { placeholder, text, is_number: true });
+            Some(())
         }
         (Value::Array(recorded), Value::Array(actual)) if recorded.len() == actual.len() => {
             recorded.iter().zip(actual).try_for_each(|(r, a)| bind_value(r, a, bindings))
@@ -97,7 +100,8 @@ fn bind_text(mut recorded: &str, mut actual: &str, bindings: &mut Vec<Binding>) 
                 first + actual[first..].find(between)?
             }
         };
-        bindings.push(Binding { placeholder: placeholder.into(), text: actual[..length].into() });
+        let text = actual[..length].into();
+        bindings.push(Binding { placeholder: placeholder.into(), text, is_number: false });
         (recorded, actual) = (after, &actual[length..]);
     }
     (recorded == actual).then_some(())

@@ -42,7 +42,9 @@ impl Player {
         for entry in entries {
             let request = comparable(&entry.method, entry.params.get());
             let alike = by_request.entry(request.clone()).or_default();
-            match alike.iter().find(|&&index| calls[index].entries[0].checks == entry.checks) {
+            let hid_the_same =
+                |other: &Entry| other.checks == entry.checks && other.numbers == entry.numbers;
+            match alike.iter().find(|&&index| hid_the_same(&calls[index].entries[0])) {
                 Some(&index) => calls[index].entries.push(entry),
                 None => {
                     alike.push(calls.len());
@@ -96,7 +98,9 @@ impl Player {
         let mut replaced = bindings.iter().enumerate().filter(|(_, b)| b.text != b.placeholder);
         match self.salt {
             Some(salt) => replaced.all(|(index, binding)| {
-                call.entries[0].checks.get(index) == Some(&salt.check(&binding.text))
+                let Entry { checks, numbers, .. } = &call.entries[0];
+                checks.get(index) == Some(&salt.check(&binding.text))
+                    && numbers.contains(&index) == binding.is_number
             }),
             // Without checks, all that is known is that one placeholder hid one value.
             None => {

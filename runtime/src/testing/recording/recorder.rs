@@ -49,7 +49,9 @@ impl Recorder {
     ) -> io::Result<Entry> {
         let redact = |json: &str| RawValue::from_string(tokens::redact(json, secrets));
         let (result, error) = match answer {
-            Ok(reply) => (Some(redact(reply.result())?), Value::Null),
+            Ok(reply) => {
+                (Some(redact(&tokens::zero_secrets(reply.result(), secrets))?), Value::Null)
+            }
             Err(error) => {
                 let code = error.code().and_then(|code| code.parse::<i64>().ok());
                 let mut message = Value::from(error.message());
@@ -60,9 +62,11 @@ impl Recorder {
         let real = params(request);
         let params = redact(&real)?;
         let hidden =
-            placeholders::bind(&tokens::comparable(params.get()), &tokens::comparable(&real));
-        let checks = hidden.iter().flatten().map(|secret| self.salt.check(&secret.text)).collect();
-        Ok(Entry { method: request.method.into(), params, checks, result, error })
+            placeholders::bind(&tokens::comparable(params.get()), &tokens::comparable(&real))
+                .unwrap_or_default();
+        let numbers = (0..hidden.len()).filter(|&index| hidden[index].is_number).collect();
+        let checks = hidden.iter().map(|secret| self.salt.check(&secret.text)).collect();
+        Ok(Entry { method: request.method.into(), params, checks, numbers, result, error })
     }
 
     fn append(&self, entry: &Entry) -> io::Result<()> {
