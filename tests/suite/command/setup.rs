@@ -167,6 +167,28 @@ fn import_takes_secrets_out_of_defaults_and_says_where_it_cannot_tell() {
 }
 
 #[test]
+fn import_takes_a_switch_that_is_no_boolean_as_off() {
+    let project = Scratch::default();
+    let theirs = json!({
+        "a": { "command": "a", "disabled": "true" },
+        "b": { "command": "b", "enabled": "no" },
+        "c": { "command": "c", "disabled": false },
+    });
+    project.write(".cursor/mcp.json", json!({ "mcpServers": theirs }).to_string());
+    project.cli(&["import"]).exits(0);
+    let ours = servers(&project);
+    assert_eq!(["a", "b", "c"].map(|name| ours[name]["disabled"] == true), [true, true, false]);
+}
+
+#[test]
+fn add_copies_no_password_that_looks_like_a_path_or_a_flag() {
+    let project = Scratch::default();
+    let arguments = "add n --env DB_PASSWORD=/hunter1 -- n --password -hunter2 --token ./hunter3";
+    project.cli(&Vec::from_iter(arguments.split(' '))).exits(0);
+    assert!(!project.read(".mcp.json").contains("hunter"));
+}
+
+#[test]
 fn import_switches_on_nothing_that_was_off() {
     let (claude, gemini) = ("../home/.claude.json", "../home/.gemini/settings.json");
     let (opencode, zed) =
@@ -189,6 +211,10 @@ fn import_switches_on_nothing_that_was_off() {
         (opencode, opencode, json!({ "permission": { "off_delete": "deny" } })),
         (opencode, "opencode.json", json!({ "mcp": { "off": { "enabled": false } } })),
         (zed, ".zed/settings.json", json!({ "context_servers": { "off": { "enabled": false } } })),
+        (zed, ".zed/settings.json", json!({ "context_servers": { "off": { "enabled": 0 } } })),
+        (opencode, "opencode.json", json!({ "mcp": { "off": { "disabled": "true" } } })),
+        (opencode, opencode, json!({ "tools": { "off_*": "false" } })),
+        (gemini, gemini, json!({ "mcp": { "excluded": "off" } })),
         (codex, ".codex/config.toml", json!("[mcp_servers.off]\nenabled = false")),
         (codex, ".codex/config.toml", json!("[mcp_servers.off]\nenabled_tools = ['read']")),
     ];

@@ -45,7 +45,7 @@ pub fn translate(editor: Editor, theirs: &Value) -> Result<Translated, String> {
     for key in ["cwd", "envFile"] {
         entry[key] = theirs[key].clone();
     }
-    if theirs["trust"] == false || theirs["trust"] == "untrusted" {
+    if !matches!(theirs["trust"], Value::Null | Value::Bool(true)) && theirs["trust"] != "trusted" {
         entry["trust"] = "untrusted".into();
     }
 

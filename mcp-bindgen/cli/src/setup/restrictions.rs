@@ -90,16 +90,12 @@ impl<'a> Settings<'a> {
                 claude_code(project, name, entry).or(claude_code(file, name, entry))
             }
             Editor::ClaudeDesktop => {
-                let is_off = |table: &Value| table["isLocalDevMcpEnabled"] == false;
+                let is_off = |table: &Value| differs(&table["isLocalDevMcpEnabled"], true);
                 server("isLocalDevMcpEnabled", is_off(file) || is_off(&file["preferences"]))
             }
             Editor::Cursor => server("mcp-disabled", has(file, name)),
-            Editor::Vscode => {
-                server("chat.mcp.enabled", file["chat.mcp.enabled"] == false).or(server(
-                    "chat.mcp.access",
-                    file["chat.mcp.access"].as_str().is_some_and(|to| to != "all"),
-                ))
-            }
+            Editor::Vscode => server("chat.mcp.enabled", differs(&file["chat.mcp.enabled"], true))
+                .or(server("chat.mcp.access", differs(&file["chat.mcp.access"], "all"))),
             Editor::Codex => {
                 let is_projects =
                     self.source.path == self.places.project.join(".codex/config.toml");
@@ -150,11 +146,11 @@ fn other_files(editor: Editor, places: &Places) -> Vec<PathBuf> {
 }
 
 fn in_entry(entry: &Value) -> Option<Rule> {
-    let allowed = ["includeTools", "enabled_tools"].into_iter().find(|key| entry[key].is_array());
+    let allowed = ["includeTools", "enabled_tools"].into_iter().find(|key| !entry[key].is_null());
     let denied = (["excludeTools", "disabled_tools", "disabledTools"].into_iter())
         .find(|key| strings(&entry[key]).next().is_some());
-    server("disabled", entry["disabled"] == true)
-        .or(server("enabled", entry["enabled"] == false))
+    server("disabled", differs(&entry["disabled"], false))
+        .or(server("enabled", differs(&entry["enabled"], true)))
         .or(allowed.or(denied).map(Rule::Tools))
 }
 
@@ -188,8 +184,8 @@ fn gemini(file: &Value, name: &str) -> Option<Rule> {
         .or(server("mcp.allowed", omits(&file["mcp"]["allowed"])))
         .or(server("excludeMCPServers", has(&file["excludeMCPServers"], name)))
         .or(server("allowMCPServers", omits(&file["allowMCPServers"])))
-        .or(server("admin.mcp.enabled", file["admin"]["mcp"]["enabled"] == false))
-        .or(server("enabled", file[name.trim().to_lowercase()]["enabled"] == false))
+        .or(server("admin.mcp.enabled", differs(&file["admin"]["mcp"]["enabled"], true)))
+        .or(server("enabled", differs(&file[name.trim().to_lowercase()]["enabled"], true)))
         .or(tools(
             "tools.exclude",
             excluded.any(|rule| prefixes.iter().any(|p| may_match(rule, p))),
@@ -200,9 +196,9 @@ fn zed(file: &Value, name: &str) -> Option<Rule> {
     let agent = &file["agent"];
     let profile = &agent["profiles"][agent["default_profile"].as_str().unwrap_or("write")];
     let own = &profile["context_servers"][name];
-    let has_one_off = members(&own["tools"]).any(|(_, is_on)| is_on == false);
-    let is_opt_in = profile["enable_all_context_servers"] == false;
-    server("disable_ai", file["disable_ai"] == true)
+    let has_one_off = members(&own["tools"]).any(|(_, is_on)| differs(is_on, true));
+    let is_opt_in = differs(&profile["enable_all_context_servers"], true);
+    server("disable_ai", differs(&file["disable_ai"], false))
         .or(server("enable_all_context_servers", is_opt_in && own.is_null()))
         .or(tools("agent.profiles", is_opt_in || has_one_off))
 }
@@ -210,8 +206,10 @@ fn zed(file: &Value, name: &str) -> Option<Rule> {
 fn opencode(file: &Value, name: &str) -> Option<Rule> {
     let prefix = format!("{}_", tool_prefix(name));
     let in_table = |key: &'static str| {
-        let off = members(&file[key])
-            .filter(|(_, rule)| *rule == false || *rule == "deny" || rule["*"] == "deny");
+        let off = members(&file[key]).filter(|(_, rule)| match key {
+            "tools" => differs(rule, true),
+            _ => *rule == false || *rule == "deny" || rule["*"] == "deny",
+        });
         let off = Vec::from_iter(off.map(|(pattern, _)| pattern));
         let is_all =
             |pattern: &&String| *pattern == name || matches(pattern, &format!("{prefix}\0"));
@@ -248,8 +246,14 @@ fn has(list: &Value, name: &str) -> bool {
     strings(list).any(|listed| listed.trim().eq_ignore_ascii_case(name.trim()))
 }
 
+/// Whether a switch is set to anything but the one value that plainly leaves a server on.
+fn differs(switch: &Value, on: impl Into<Value>) -> bool {
+    !switch.is_null() && *switch != on.into()
+}
+
+/// A lone string counts as a list of one.
 fn strings(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+    list.as_array().into_iter().flatten().chain([list]).filter_map(Value::as_str)
 }
 
 fn members(table: &Value) -> impl Iterator<Item = (&String, &Value)> {
