@@ -65,6 +65,7 @@ fn snippets_run_against_the_lock() {
     snippet("s::Client::new().fresh(s::Fresh::new()).await?;").ok();
 }
 
+const CLIENT: &str = "let s = s::Client::new();";
 const ECHO: &str = "s::Client::new().echo(s::Echo::new().n(1))";
 const FAIL: &str =
     r#"s::Client::new().call_json("t", json!({"do": [[{"error": {"message": "disk full"}}]]}))"#;
@@ -85,6 +86,9 @@ fn the_last_value_is_printed(snippet: &dyn Fn(&str) -> Output) {
         ("for _ in 0..1 { print!(\"a\") }", "a"),
         ("if true { Ok(()) } else { Err(\"no\".into()) }", ""),
         ("return Ok(())", ""),
+        ("let mut all = vec![];\nall.push(tokio::spawn(async {}));\nlet n = vec![1];", ""),
+        ("let mut all = vec![];\nall.push(async {});\njoin_all(all).await.len()", "1\n"),
+        ("let mut all = vec![];\nall.push(1);\n(\"a\", None::<u8>)", "[\n  \"a\",\n  null\n]\n"),
         ("const fn f() { let unused = 1; }\nlet unused = 1", ""),
         (&format!("_ = {FAIL}.await;\nlet _ = {ECHO};\nlet _later = async {{}};"), ""),
     ];
@@ -100,6 +104,10 @@ fn a_last_error_fails_the_run(snippet: &dyn Fn(&str) -> Output) {
         (&format!("let result = {FAIL}.await;\nif true {{ &result }} else {{ todo!() }}"), "disk"),
         (&format!("tokio::time::timeout(Duration::from_secs(60), {FAIL}).await"), "disk full"),
         (&format!("join_all([{FAIL}]).await"), "disk full"),
+        (&format!("(\"label\", {FAIL}.await)"), "disk full"),
+        (&format!("(1, [{FAIL}.await], 2)"), "disk full"),
+        (&format!("vec![(1, {FAIL}.await)]"), "disk full"),
+        (&format!("let f = async || {FAIL}.await;\njoin!(f(), f(), f(), f(), f())"), "disk full"),
         ("Err(\"no\".into())", "error: no\n"),
         ("Err(\"no\")?", "error: no\n"),
         ("return Err(\"no\".into());", "error: no\n"),
@@ -116,7 +124,13 @@ fn a_call_is_not_dropped_in_silence(snippet: &dyn Fn(&str) -> Output) {
         (format!("\n{ECHO}"), "never awaited"),
         (format!("\nOk({ECHO})"), "never awaited"),
         (format!("\n{ECHO};"), "`.await`"),
-        ("let s = s::Client::new();\nlet reply = s.echo(s::Echo::new());".into(), "`.await`"),
+        (format!("{CLIENT}\nlet reply = s.echo(s::Echo::new());"), "`.await`"),
+        (format!("{CLIENT}\nlet all: Vec<_> = vec![s.echo(s::Echo::new())];"), "`.await`"),
+        (
+            format!("{CLIENT} let mut all = vec![];\nloop {{ all.push(s.echo(s::Echo::new())); }}"),
+            "`.await`",
+        ),
+        (format!("\nlet result = {ECHO}.await;"), "may hold an `Err`"),
         (format!("\n{ECHO}.await;"), "unused `Result`"),
         (format!("\njoin_all([{ECHO}]).await;"), "try_join_all"),
         (format!("\ntokio::time::timeout(Duration::MAX, {ECHO}).await;"), "unused `Result`"),

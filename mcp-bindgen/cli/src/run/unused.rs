@@ -1,7 +1,9 @@
-//! Has `unused_must_use` see two ways of dropping calls that it passes over: a call left in a
-//! variable, and a list of results.
+//! Has `unused_must_use` see two ways of dropping calls that it passes over: calls or results
+//! left in a variable, and a list of results.
 //!
 //! The syntax only says where to look. The checks are in `support/unused.rs`, and go by type.
+
+use std::ops::Range;
 
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
@@ -9,7 +11,7 @@ use syn::{Block, Expr, ExprConst, ImplItem, Item, Local, Pat, Stmt};
 
 /// `source`, which is the text of `block`, with the checks on the lines that they are about.
 pub fn with_checks(source: &str, block: &Block) -> String {
-    let mut finder = Finder { source, insertions: Vec::new() };
+    let mut finder = Finder { source, insertions: Vec::new(), unread: Vec::new() };
     finder.visit_block(block);
     finder.insertions.sort_by_key(|(offset, _)| *offset);
     let mut checked = source.to_owned();
@@ -22,22 +24,42 @@ pub fn with_checks(source: &str, block: &Block) -> String {
 struct Finder<'a> {
     source: &'a str,
     insertions: Vec<(usize, String)>,
+    /// The lists that are only ever pushed to, each with its scope.
+    unread: Vec<(String, Range<usize>)>,
 }
 
 impl Finder<'_> {
     /// A name that starts with `_` says that it is meant to be unused.
     fn check_variable(&mut self, local: &Local, block: &Block) {
-        let Pat::Ident(pattern) = &local.pat else { return };
+        let pattern = if let Pat::Type(typed) = &local.pat { &typed.pat } else { &local.pat };
+        let Pat::Ident(pattern) = pattern else { return };
         let name = pattern.ident.to_string();
-        let end = local.semi_token.span.byte_range().end;
-        let rest = self.source.get(end..block.brace_token.span.close().byte_range().start);
-        if local.attrs.is_empty()
-            && local.init.is_some()
-            && !name.starts_with('_')
-            && rest.is_some_and(|rest| !mentions(rest, &name))
-        {
-            self.insertions.push((end, format!(" snippet_support::unused!({name}).check();")));
+        let scope = local.semi_token.span.byte_range().end
+            ..block.brace_token.span.close().byte_range().start;
+        let Some(rest) = self.source.get(scope.clone()) else { return };
+        if !local.attrs.is_empty() || local.init.is_none() || name.starts_with('_') {
+            return;
         }
+        if mentions(rest, &name).next().is_none() {
+            self.insert_check(scope.start, &name);
+        } else if mentions(rest, &name).all(|after| after.starts_with(".push(")) {
+            self.unread.push((name, scope));
+        }
+    }
+
+    /// A list is checked after a `push`, since the type of its items may be unknown until then.
+    fn check_push(&mut self, expression: &Expr, end: usize) {
+        if let Expr::MethodCall(call) = expression
+            && let Expr::Path(receiver) = &*call.receiver
+            && let Some(name) = receiver.path.get_ident().map(ToString::to_string)
+            && self.unread.iter().any(|(list, scope)| *list == name && scope.contains(&end))
+        {
+            self.insert_check(end, &name);
+        }
+    }
+
+    fn insert_check(&mut self, offset: usize, variable: &str) {
+        self.insertions.push((offset, format!(" snippet_support::unused!({variable}).check();")));
     }
 
     /// Looks at `join_all(…).await;` and `….collect().await;`. Other lines stay as typed.
@@ -56,7 +78,10 @@ impl Visit<'_> for Finder<'_> {
         for statement in &block.stmts {
             match statement {
                 Stmt::Local(local) => self.check_variable(local, block),
-                Stmt::Expr(expression, Some(_)) => self.check_statement(expression),
+                Stmt::Expr(expression, Some(semicolon)) => {
+                    self.check_statement(expression);
+                    self.check_push(expression, semicolon.span.byte_range().end);
+                }
                 _ => {}
             }
         }
@@ -81,6 +106,11 @@ impl Visit<'_> for Finder<'_> {
     fn visit_expr_const(&mut self, _: &ExprConst) {}
 }
 
-fn mentions(code: &str, name: &str) -> bool {
-    code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
+/// What follows each place where `code` has the word `name`.
+fn mentions<'a>(code: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    code.match_indices(name).filter_map(move |(at, _)| {
+        let after = &code[at + name.len()..];
+        (!code[..at].ends_with(is_word) && !after.starts_with(is_word)).then_some(after)
+    })
 }

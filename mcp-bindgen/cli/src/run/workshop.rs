@@ -30,9 +30,10 @@ const CRATES: [&str; 7] = [
 ];
 
 /// The source of `snippet_support`.
-const SUPPORT: [(&str, &str); 4] = [
+const SUPPORT: [(&str, &str); 5] = [
     ("lib.rs", include_str!("support/lib.rs")),
     ("last.rs", include_str!("support/last.rs")),
+    ("nested.rs", include_str!("support/nested.rs")),
     ("printed.rs", include_str!("../call/printed.rs")),
     ("unused.rs", include_str!("support/unused.rs")),
 ];

@@ -25,6 +25,7 @@ macro_rules! finish {
                 // A call in `timeout` in `spawn` is three `Result`s deep.
                 let value = $crate::try_any!($crate::try_any!($crate::try_any!(value)));
                 let value = Last(value).or_unit().0;
+                $crate::try_parts!(value: a b c d e f);
                 (&&&&&&Ref(&value)).printer()(&value)
             }
         }

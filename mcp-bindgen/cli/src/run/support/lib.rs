@@ -3,6 +3,7 @@
 //! This folder is a crate of its own, which `run` writes to the user's cache and builds there.
 
 pub mod last;
+pub mod nested;
 mod printed;
 pub mod unused;
 

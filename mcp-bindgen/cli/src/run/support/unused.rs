@@ -4,12 +4,12 @@
 
 use tokio::task::JoinHandle;
 
-/// Refuses a variable that is never used, if it holds a future.
+/// Refuses a variable that is never used, if it holds futures or results.
 #[macro_export]
 macro_rules! unused {
     ($variable:ident) => {{
-        use $crate::unused::{IsFuture as _, IsOther as _};
-        (&$crate::unused::Unused(&$variable)).verdict()
+        use $crate::unused::*;
+        (&&&&&Unused(&$variable)).verdict()
     }};
 }
 
@@ -36,30 +36,33 @@ pub struct NeverAwaited;
 #[must_use = "any of these may be an `Err`; check each, or use `try_join_all(…).await?`"]
 pub struct Results;
 
+#[must_use = "this variable may hold an `Err`; add `?`, or start its name with `_`"]
+pub struct NeverChecked;
+
 pub struct Unused<'a, T>(pub &'a T);
 
-/// A task runs whether or not it is awaited.
-impl<T> Unused<'_, JoinHandle<T>> {
-    pub fn verdict(&self) -> Verdict<()> {
-        Verdict(())
-    }
+macro_rules! verdicts {
+    ($($name:ident<$($generic:ident),*> for $receiver:ty where ($($bound:tt)*) => $verdict:tt;)*) => {$(
+        pub trait $name {
+            fn verdict(&self) -> Verdict<$verdict> {
+                Verdict($verdict)
+            }
+        }
+
+        impl<$($generic),*> $name for $receiver where $($bound)* {}
+    )*};
 }
 
-pub trait IsFuture {
-    fn verdict(&self) -> Verdict<NeverAwaited> {
-        Verdict(NeverAwaited)
-    }
+// The first that fits decides. A task runs whether or not it is awaited.
+verdicts! {
+    IsTask<T> for &&&&Unused<'_, JoinHandle<T>> where () => ();
+    IsResult<T, E> for &&&&Unused<'_, Result<T, E>> where () => NeverChecked;
+    IsResults<T, E> for &&&&Unused<'_, Vec<Result<T, E>>> where () => NeverChecked;
+    IsTasks<L, T> for &&&Unused<'_, L> where (L: IntoIterator<Item = JoinHandle<T>>) => ();
+    IsFuture<T> for &&Unused<'_, T> where (T: Future) => NeverAwaited;
+    IsFutures<L> for &Unused<'_, L> where (L: IntoIterator<Item: Future>) => NeverAwaited;
+    IsOther<T> for Unused<'_, T> where () => ();
 }
-
-impl<T: Future> IsFuture for Unused<'_, T> {}
-
-pub trait IsOther {
-    fn verdict(&self) -> Verdict<()> {
-        Verdict(())
-    }
-}
-
-impl<T> IsOther for &Unused<'_, T> {}
 
 pub struct Dropped<T>(pub T);
 
