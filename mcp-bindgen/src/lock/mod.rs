@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 pub(crate) use self::format::parse_json;
 use self::format::{fields, render, versioned};
 pub use self::learned::Learned;
-use crate::names::{Memory, Signature};
+use crate::names::{Branches, Memory, Signature};
 
 const VERSION: u64 = 2;
 
@@ -47,6 +47,7 @@ struct Header {
     argument_order: BTreeMap<String, Signature>,
     retired_names: BTreeMap<String, BTreeMap<String, String>>,
     retired_arguments: BTreeMap<String, Vec<Signature>>,
+    branches: BTreeMap<String, Branches>,
 }
 
 impl Lock {
@@ -70,6 +71,7 @@ impl Lock {
                 orders: header.argument_order,
                 reserved: header.retired_names,
                 former_orders: header.retired_arguments,
+                branches: header.branches,
             },
         })
     }
@@ -169,6 +171,7 @@ impl Lock {
                 ("argumentOrder", json!(self.pins.orders)),
                 ("retiredNames", json!(self.pins.reserved)),
                 ("retiredArguments", json!(self.pins.former_orders)),
+                ("branches", json!(self.pins.branches)),
                 ("tools", list(&self.catalog.tools)),
                 ("prompts", list(&self.catalog.prompts)),
                 ("resourceTemplates", list(&self.catalog.resource_templates)),

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use mcp_bindgen_schema::shape::{Document, Kind, Object, Origin, Shape};
 use serde_json::Value;
 
-use crate::names;
+use super::identity;
+use crate::names::{self, Identity};
 
 /// Branches with one key are told apart by primes, and after this many by a number.
 const MAX_PRIMES: usize = 64;
@@ -13,6 +14,7 @@ const MAX_PRIMES: usize = 64;
 pub struct Label {
     pub key: String,
     pub name: String,
+    pub identity: Identity,
 }
 
 /// What the object branches of one union have in common.
@@ -98,7 +100,7 @@ impl<'a> Census<'a> {
             }
             (None, other) => (word(other).into(), word(other).into()),
         };
-        Label { key, name }
+        Label { identity: identity::of(document, shape, &key), key, name }
     }
 
     /// The field whose literal values the fewest other branches share, if that is not all of them.
@@ -158,7 +160,7 @@ fn tag_name(field: &str, values: &[Value]) -> Option<String> {
     }))
 }
 
-fn word(kind: &Kind) -> &'static str {
+pub fn word(kind: &Kind) -> &'static str {
     match kind {
         Kind::Boolean => "Bool",
         Kind::Integer => "Integer",

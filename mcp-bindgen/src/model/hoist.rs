@@ -322,6 +322,7 @@ impl<'h, 'a> Hoister<'h, 'a> {
             let docs = Docs::from_notes(&label.name, &shape.notes);
             all.push(Branch {
                 key: label.key,
+                identity: label.identity,
                 name: label.name,
                 docs,
                 ty: Ty::Value,

@@ -5,6 +5,7 @@ mod callables;
 mod components;
 mod fingerprint;
 mod hoist;
+mod identity;
 mod naming;
 mod overrides;
 mod pattern;

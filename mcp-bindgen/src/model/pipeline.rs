@@ -3,7 +3,7 @@
 //! | Step | Job |
 //! |---|---|
 //! | `callables` | Picks the tools, prompts and templates, and normalises their schemas. |
-//! | `hoist`, `branches`, `fingerprint` | Gives each object, enum and union a definition. |
+//! | `hoist`, `branches`, `identity`, `fingerprint` | Gives each object, enum and union a definition. |
 //! | `typify` | Decides the Rust type of each member, and boxes cycles. |
 //! | `overrides` | Applies `mcp-bindgen.toml`. |
 //! | `usage` | Finds who uses each type, and in which direction. |
@@ -94,7 +94,7 @@ fn build(
     let mut warnings =
         lock.catalog.warnings.iter().map(|w| format!("{}: {w}", lock.server)).collect();
     let subjects = callables::normalize(lock, &selected, outputs, &mut warnings);
-    let hoisted = hoist::hoist(&subjects);
+    let mut hoisted = hoist::hoist(&subjects);
     let (types, callables) = typify::decide(&subjects, hoisted.drafts, &hoisted.roots);
 
     let derives = options.derives.iter().chain(&own.derives).map(|d| d.get_ref().clone()).collect();
@@ -118,7 +118,7 @@ fn build(
         def.users.sort_by_key(|&user| chosen.get(user) == Some(&false));
     }
     let disputed = naming::Disputed::among(&subjects);
-    naming::name_all(&mut server, &hoisted.places, &disputed, lock, &own);
+    naming::name_all(&mut server, &mut hoisted.places, &disputed, lock, &own);
     mistakes.extend(overrides::check_renames(&server, options, &own));
     (server, mistakes)
 }

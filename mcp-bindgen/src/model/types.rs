@@ -2,6 +2,7 @@
 
 use super::Pattern;
 use crate::docs::Docs;
+use crate::names::Identity;
 
 pub type TypeId = usize;
 
@@ -82,8 +83,9 @@ pub struct Variant {
 }
 
 pub struct Branch {
-    /// What tells it from the others, whichever others there are.
+    /// What its names, and those inside it, are pinned under.
     pub key: String,
+    pub identity: Identity,
     pub name: String,
     pub docs: Docs,
     pub ty: Ty,

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
+use super::Branches;
+
 /// The parameters of one `new`, by their names on the wire.
 pub type Signature = Vec<String>;
 
@@ -17,6 +19,8 @@ pub struct Memory {
     pub reserved: BTreeMap<String, BTreeMap<String, String>>,
     /// The other signatures that each type's `new` has had, latest first.
     pub former_orders: BTreeMap<String, Vec<Signature>>,
+    /// The branches that each union has or had.
+    pub branches: BTreeMap<String, Branches>,
 }
 
 /// Says what is being named.
@@ -104,6 +108,12 @@ impl Record {
             if !retired.is_empty() {
                 present.extend(retired.clone());
                 self.pins.reserved.insert(namespace.clone(), retired);
+            }
+        }
+        for (union, branches) in &memory.branches {
+            if !self.all.branches.contains_key(union) {
+                self.all.branches.insert(union.clone(), branches.clone());
+                self.pins.branches.insert(union.clone(), branches.clone());
             }
         }
         for key in memory.orders.keys().chain(memory.former_orders.keys()) {

@@ -1,10 +1,12 @@
 //! Rust names for whatever a server calls things.
 
 mod allocator;
+mod identity;
 mod memory;
 mod words;
 
 pub use self::allocator::{Allocator, Applicant, Claim, Namespace};
+pub use self::identity::{Branches, Identity, recognize};
 pub use self::memory::{Displacement, Key, Memory, Record, Signature};
 pub use self::words::{field, is_device, item, pascal, singular, type_name, variant};
 use crate::options::Options;

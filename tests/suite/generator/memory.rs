@@ -238,3 +238,74 @@ fn whatever_comes_and_goes_no_name_moves_and_no_call_changes_its_meaning() {
         }
     }
 }
+
+fn requiring(properties: Value) -> Value {
+    let required = Vec::from_iter(properties.as_object().unwrap().keys());
+    json!({ "properties": properties, "required": required })
+}
+
+fn choosing(branches: Vec<Value>) -> Value {
+    json!([{ "name": "t", "inputSchema": requiring(json!({ "w": { "anyOf": branches } })) }])
+}
+
+/// What each variant holds, what each field holds, and what each constant sends.
+fn declarations(file: &str) -> BTreeMap<String, String> {
+    let (mut all, mut owner) = (BTreeMap::new(), "");
+    for line in file.lines().map(str::trim) {
+        if let Some(rest) = line.strip_prefix("pub struct ").or(line.strip_prefix("pub enum ")) {
+            owner = rest.split(' ').next().unwrap();
+            all.extend(rest.split_once(" = ").map(|(_, value)| (owner.into(), value.into())));
+        } else if line.ends_with(',')
+            && let Some((member, ty)) = line.split_once(['(', ':'])
+            && (member.starts_with("pub ") || member.starts_with(char::is_uppercase))
+        {
+            all.insert(format!("{owner} {member}"), ty.into());
+        }
+    }
+    all
+}
+
+#[test]
+fn names_stay_with_a_branch_as_branches_come_go_and_move() {
+    let kinds: [fn(&str) -> Value; 4] = [
+        |tag| requiring(json!({ "op": { "const": tag } })),
+        |tag| requiring(json!({ "m": requiring(json!({ "k": { "const": tag } })) })),
+        |tag| json!({ "items": requiring(json!({ "k": { "const": tag } })) }),
+        |tag| json!({ "properties": { "m": requiring(json!({ "k": { "const": tag } })) } }),
+    ];
+    for seed in 0..40 {
+        let (random, mut history) = (&mut Rng::with_seed(seed), History::default());
+        let mut known = BTreeMap::new();
+        for _ in 0..10 {
+            let tags = some(random, &["m", "M", "m_", "-m", "wipe"]);
+            if tags.len() < 2 {
+                continue;
+            }
+            let mut tools = choosing(tags.iter().copied().map(kinds[seed as usize % 4]).collect());
+            tools[0]["description"] = json!(random.u32(..).to_string());
+            let declared = declarations(&history.list(tools)["t"]);
+            assert!(declared.len() > 2 * tags.len());
+            for (name, meaning) in declared {
+                // Both ways: a name keeps its meaning, and a constant keeps its name.
+                let back = meaning.starts_with('"').then(|| (meaning.clone(), name.clone()));
+                for (key, value) in back.into_iter().chain([(name, meaning)]) {
+                    let first = known.entry(key.clone()).or_insert(value.clone());
+                    assert_eq!(*first, value, "seed {seed}: {key}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_branch_of_a_version_1_lock_keeps_its_pin_as_it_moves_and_grows() {
+    let branch = |tag| requiring(json!({ "m": requiring(json!({ "k": { "const": tag } })) }));
+    let names = json!({ "tool t: input/w|{m}'|/m/k": "Pinned" });
+    let tools = choosing(vec![branch("keep"), branch("drop")]);
+    let text = json!({ "version": 1, "names": names, "tools": tools }).to_string();
+    let mut history = History(Some(Lock::parse(&text).unwrap()));
+    let mut grown = branch("drop");
+    grown["properties"]["note"] = json!({ "type": "string" });
+    let file = &history.list(choosing(vec![grown, branch("wipe"), branch("keep")]))["t"];
+    assert_has(file, &["Pinned = \"drop\"", "TMK = \"keep\""]);
+}

@@ -1,5 +1,6 @@
 //! Names every callable, and then its types and their members.
 
+mod branches;
 mod members;
 mod parameters;
 mod types;
@@ -21,7 +22,7 @@ const METHODS: &str = "methods";
 
 pub fn name_all(
     server: &mut Server,
-    places: &[Place],
+    places: &mut [Place],
     disputed: &Disputed,
     lock: &Lock,
     own: &ServerOptions,
@@ -32,6 +33,7 @@ pub fn name_all(
         let key = callable_key(callable.role, &callable.definition);
         callable.module = record.all.reserved[METHODS][&key].clone();
     }
+    branches::recall_keys(server, places, &lock.pins, &mut record);
     let keys = name_types(server, places, &lock.pins, &mut record);
     for (def, keys) in server.types.iter_mut().zip(&keys).filter(|(def, _)| !def.users.is_empty()) {
         let by_name = def.is_shared().then(|| format!("types/{}", def.name));

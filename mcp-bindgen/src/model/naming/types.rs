@@ -54,6 +54,17 @@ fn all_paths(places: &[Place]) -> Vec<Vec<String>> {
     all
 }
 
+fn callable_keys(server: &Server) -> Vec<String> {
+    server.callables.iter().map(|c| callable_key(c.role, &c.definition)).collect()
+}
+
+/// The keys by which the lock knows each type.
+pub fn pins(server: &Server, places: &[Place]) -> Vec<Vec<String>> {
+    let users = callable_keys(server);
+    let pin = |(user, path): &(usize, String)| key(&users[*user], path).pin;
+    positions(server, places).iter().map(|own| own.iter().map(pin).collect()).collect()
+}
+
 /// Returns the keys by which the lock knows each type.
 pub fn name_types(
     server: &mut Server,
@@ -61,8 +72,7 @@ pub fn name_types(
     memory: &Memory,
     record: &mut Record,
 ) -> Vec<Vec<String>> {
-    let users: Vec<String> =
-        server.callables.iter().map(|c| callable_key(c.role, &c.definition)).collect();
+    let users = callable_keys(server);
     let positions = positions(server, places);
     let keys: Vec<Vec<Key<'_>>> = (positions.iter())
         .map(|own| own.iter().map(|(user, path)| key(&users[*user], path)).collect())
