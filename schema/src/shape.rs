@@ -199,7 +199,8 @@ pub struct Notes {
     pub default: Option<Value>,
     /// The `deprecated` keyword.
     pub deprecated: bool,
-    /// Bounds, `format`, `pattern`, `examples`, a map's `keys`, and an `enum` of non-strings.
+    /// Bounds, `format`, `pattern`, `examples`, a map's `keys`, an `enum` of non-strings, and the
+    /// literals that `not` excludes.
     pub constraints: BTreeMap<&'static str, Value>,
     /// Sets of fields, one of which must be present.
     pub requires_one_of: Vec<Vec<String>>,

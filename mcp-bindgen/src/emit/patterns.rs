@@ -40,6 +40,9 @@ pub fn text(server: &Server, pattern: &Pattern) -> String {
             let each = all.iter().map(|it| if is_literal(it) { it.clone() } else { quoted(it) });
             format!("(= {})", Vec::from_iter(each).join(" | "))
         }
+        Pattern::Except(allowed, excluded) => {
+            format!("({} but {})", inner(allowed), inner(excluded))
+        }
         Pattern::Nullable(pattern) => format!("({} or null)", inner(pattern)),
         Pattern::List(item) => format!("[{} ..]", inner(item)),
         Pattern::Tuple(items) => {

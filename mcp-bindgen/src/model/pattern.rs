@@ -18,6 +18,8 @@ pub enum Pattern {
     Strings(BTreeSet<String>),
     /// Values other than strings, as canonical JSON.
     Values(BTreeSet<String>),
+    /// What the first allows and the second doesn't.
+    Except(Box<Pattern>, Box<Pattern>),
     Nullable(Box<Pattern>),
     List(Box<Pattern>),
     Tuple(Vec<Pattern>),
@@ -48,6 +50,9 @@ impl Pattern {
             Some(values) => Self::constants(values),
             None => Self::of_kind(document, &shape.kind, hoisted),
         };
+        let excluded = shape.notes.constraints.get("not").and_then(Value::as_array);
+        let (strings, others) = excluded.into_iter().flatten().cloned().partition(Value::is_string);
+        let pattern = pattern.except(strings).except(others);
         if shape.nullable { Self::Nullable(Box::new(pattern)) } else { pattern }
     }
 
@@ -107,6 +112,13 @@ impl Pattern {
         }
     }
 
+    fn except(self, values: Vec<Value>) -> Self {
+        match values.is_empty() {
+            true => self,
+            false => Self::Except(Box::new(self), Box::new(Self::constants(values))),
+        }
+    }
+
     fn map(values: Self) -> Self {
         Self::Object(BTreeMap::new(), Rest::Kept(Box::new(values)))
     }
@@ -114,6 +126,7 @@ impl Pattern {
     fn children(&self) -> Vec<&Self> {
         match self {
             Self::Nullable(inner) | Self::List(inner) => vec![inner],
+            Self::Except(allowed, excluded) => vec![allowed, excluded],
             Self::Tuple(items) => items.iter().collect(),
             Self::Object(keys, rest) => {
                 let rest = if let Rest::Kept(values) = rest { Some(&**values) } else { None };

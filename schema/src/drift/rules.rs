@@ -54,6 +54,7 @@ fn is_stricter(keyword: &str, old: &Notes, is: &Value) -> bool {
     let higher = |keyword| both(keyword).is_some_and(|(was, is)| is >= was);
     let as_loose = match keyword {
         "examples" => true,
+        "not" => was(keyword).is_some_and(|was| covers(was, is)),
         "minimum" => lower("minimum") || lower("exclusiveMinimum"),
         "maximum" => higher("maximum") || higher("exclusiveMaximum"),
         "minLength" | "minItems" | "minProperties" => *is == 0 || lower(keyword),

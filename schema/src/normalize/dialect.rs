@@ -178,6 +178,23 @@ const CONSTRAINTS: [&str; 15] = [
     "examples",
 ];
 
+/// The literals that are sure to meet `negated`, which is the value of a `not`.
+fn excluded_by(negated: &Value) -> Vec<&Value> {
+    let understood = ["const", "enum", "anyOf", "type", "title", "description", "$comment"];
+    let mut keys = negated.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
+    let Ok(types) = declared_types(negated) else { return Vec::new() };
+    if !keys.all(|key| understood.contains(&key)) {
+        return Vec::new();
+    }
+    let mut values = match (literals(negated), non_empty_list(&negated["anyOf"])) {
+        (Some(values), None) => values.iter().collect(),
+        (None, Some(branches)) => branches.iter().flat_map(excluded_by).collect(),
+        _ => Vec::new(),
+    };
+    values.retain(|value| types.has(Types::of(value)));
+    values
+}
+
 /// Adds what `schema` says to `notes`. What is there already came from further out, and wins.
 pub fn add_notes(schema: &Value, notes: &mut Notes) {
     let text = |value: &Value| value.as_str().filter(|t| !t.trim().is_empty()).map(str::to_owned);
@@ -188,6 +205,12 @@ pub fn add_notes(schema: &Value, notes: &mut Notes) {
             "default" if notes.default.is_none() => notes.default = Some(value.clone()),
             "propertyNames" if value["enum"].is_array() => {
                 notes.constraints.entry("keys").or_insert_with(|| value["enum"].clone());
+            }
+            "not" => {
+                for excluded in excluded_by(value) {
+                    let all = notes.constraints.entry("not").or_insert(Value::Array(Vec::new()));
+                    all.as_array_mut().into_iter().for_each(|all| all.push(excluded.clone()));
+                }
             }
             "then" | "else" => notes.sometimes_required.extend(required(value).map(str::to_owned)),
             "dependentRequired" | "dependencies" => {

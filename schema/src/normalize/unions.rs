@@ -10,9 +10,14 @@ use crate::shape::{Choice, Document, Kind, Notes, Object, Rest, Shape};
 pub fn merge(alternatives: Vec<Shape>) -> Shape {
     let nullable = alternatives.iter().any(|shape| shape.nullable);
     let mut branches = Vec::new();
-    for shape in alternatives {
+    let is_alone = alternatives.len() == 1;
+    for mut shape in alternatives {
         match shape.kind {
-            Kind::Any => return shape,
+            Kind::Any => {
+                // Another alternative may allow what this one excludes.
+                shape.notes.constraints.retain(|keyword, _| is_alone || *keyword != "not");
+                return shape;
+            }
             Kind::Never => {}
             Kind::Union(inner) => branches.extend(inner),
             _ => branches.push(Shape { nullable: false, ..shape }),
@@ -45,6 +50,9 @@ fn merge_enums(branches: &mut Vec<Shape>) {
     }
     match branches.iter_mut().find(|branch| branch.kind == Kind::String) {
         Some(free) => {
+            if let Some(Value::Array(excluded)) = free.notes.constraints.get_mut("not") {
+                excluded.retain(|value| value.as_str().is_none_or(|text| !seen.contains(text)));
+            }
             let examples = choices.into_iter().map(|choice| choice.value).collect();
             free.notes.constraints.insert("examples", examples);
         }
@@ -68,6 +76,10 @@ fn merge_alike(mut branches: Vec<Shape>) -> Vec<Shape> {
         };
         kept.notes.constraints.retain(|keyword, value| {
             match (value, branch.notes.constraints.get(keyword)) {
+                (Value::Array(excluded), Some(Value::Array(theirs))) if *keyword == "not" => {
+                    excluded.retain(|value| theirs.contains(value));
+                    true
+                }
                 (Value::Array(values), Some(Value::Array(more))) => {
                     if values != more {
                         values.extend(more.iter().cloned());

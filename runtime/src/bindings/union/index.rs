@@ -149,7 +149,7 @@ fn features(branch: &'static Branch) -> Vec<Feature> {
 fn resolve(pattern: &'static Pattern) -> &'static Pattern {
     match pattern {
         Pattern::Type(named) => resolve(named()),
-        Pattern::Nullable(inner) => resolve(inner),
+        Pattern::Nullable(inner) | Pattern::Except(inner, _) => resolve(inner),
         other => other,
     }
 }

@@ -56,7 +56,7 @@ impl Branch {
             Some(whole) => {
                 whole.distance(node).filter(|it| it.unrecognized == 0 || self.is_tagged(node))
             }
-            None => self.is_tagged(node).then_some(Distance::ZERO),
+            None => self.tags.as_ref()?.distance(node).map(Distance::of_literals),
         }
     }
 }
@@ -108,7 +108,8 @@ impl Union {
             if best.is_none_or(|best| distance < best.distance) {
                 best = Some(Choice { branch, distance });
             }
-            if distance == Distance::ZERO {
+            // No other branch allows a value that has these tags.
+            if self.branches[branch].whole.is_none() {
                 break;
             }
         }

@@ -1,6 +1,7 @@
 //! What a branch allows, and how well a value fits that.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::ops::Add;
 
 use mcp_bindgen_schema::json;
@@ -24,6 +25,8 @@ pub enum Pattern {
     Values(&'static [&'static str]),
     /// The strings of an enum, which may have room for others.
     Enum(&'static [&'static str]),
+    /// What the first allows and the second doesn't.
+    Except(&'static Pattern, &'static Pattern),
     Nullable(&'static Pattern),
     List(&'static Pattern),
     Tuple(&'static [Pattern]),
@@ -77,12 +80,27 @@ pub struct Distance {
     irregular: usize,
     /// How much is under keys that no field takes.
     lost: usize,
+    /// Values that are named by a constant or an enum, and not merely allowed.
+    named: Reverse<usize>,
+    /// Those of them that are the only value allowed.
+    constant: Reverse<usize>,
 }
 
 impl Distance {
-    pub const ZERO: Self = Self { unrecognized: 0, irregular: 0, lost: 0 };
+    pub const ZERO: Self =
+        Self { unrecognized: 0, irregular: 0, lost: 0, named: Reverse(0), constant: Reverse(0) };
     const UNRECOGNIZED: Self = Self { unrecognized: 1, ..Self::ZERO };
     const IRREGULAR: Self = Self { irregular: 1, ..Self::ZERO };
+
+    /// Of a value that is one of `literals`.
+    fn among(literals: &[&str]) -> Self {
+        Self { named: Reverse(1), constant: Reverse((literals.len() == 1).into()), ..Self::ZERO }
+    }
+
+    /// What the literals alone add to this.
+    pub fn of_literals(self) -> Self {
+        Self { named: self.named, constant: self.constant, ..Self::ZERO }
+    }
 }
 
 impl Add for Distance {
@@ -93,6 +111,8 @@ impl Add for Distance {
             unrecognized: self.unrecognized + other.unrecognized,
             irregular: self.irregular + other.irregular,
             lost: self.lost + other.lost,
+            named: Reverse(self.named.0 + other.named.0),
+            constant: Reverse(self.constant.0 + other.constant.0),
         }
     }
 }
@@ -109,17 +129,22 @@ impl Pattern {
             | (Self::String, Token::String(_)) => Some(Distance::ZERO),
             (Self::I64, _) => only_if(i64::try_from(node.as_integer()?).is_ok()),
             (Self::U64, _) => only_if(u64::try_from(node.as_integer()?).is_ok()),
-            (Self::Strings(all), _) => only_if(all.binary_search(&node.as_str()?).is_ok()),
+            (Self::Strings(all), _) => {
+                all.binary_search(&node.as_str()?).is_ok().then(|| Distance::among(all))
+            }
             (Self::Values(_), Token::String(_)) => None,
             (Self::Values(all), _) => {
                 // Spelling out a large value only to refuse it would not be linear.
                 let may_fit = node.size() == 1 || all.iter().any(|it| it.len() >= node.size());
-                only_if(may_fit && all.binary_search(&&*spelling(node)).is_ok())
+                (may_fit && all.binary_search(&&*spelling(node)).is_ok())
+                    .then(|| Distance::among(all))
             }
             (Self::Enum(all), _) => {
-                only_if(all.contains(&node.as_str()?)).or(Some(Distance::UNRECOGNIZED))
+                let is_listed = all.contains(&node.as_str()?);
+                Some(if is_listed { Distance::among(all) } else { Distance::UNRECOGNIZED })
             }
-            (Self::Nullable(inner), _) => inner.distance(node),
+            (Self::Except(_, excluded), _) if excluded.distance(node).is_some() => None,
+            (Self::Nullable(inner) | Self::Except(inner, _), _) => inner.distance(node),
             (Self::List(item), Token::Array { .. }) => {
                 total(node.children().map(|child| item.distance(child)))
             }
@@ -187,6 +212,7 @@ fn object(fields: &'static [Field], rest: &'static Rest, node: Node<'_>) -> Opti
 /// | `"a"`, `("a" \| "b")` | these strings |
 /// | `(= 1 \| true \| "[0.5]")` | these other values; in quotes, as JSON text |
 /// | `(P or null)` | `P`, or null |
+/// | `(P but Q)` | `P`, except what `Q` takes |
 /// | `[P ..]`, `[P, Q]` | a list, a tuple |
 /// | `{ "a": P, "b"? Q }` | an object that requires `a` and may have `b` |
 /// | `{ .. P }`, `{ .. ! }` | an object whose other keys hold `P`, or that has none |
@@ -204,6 +230,9 @@ macro_rules! pattern {
     ($name:ident) => { $crate::union::Pattern::Type(<$name as $crate::union::Described>::pattern) };
     ($text:literal) => { $crate::union::Pattern::Strings(&[$text]) };
     (($inner:tt or null)) => { $crate::union::Pattern::Nullable(&$crate::pattern!($inner)) };
+    (($allowed:tt but $excluded:tt)) => {
+        $crate::union::Pattern::Except(&$crate::pattern!($allowed), &$crate::pattern!($excluded))
+    };
     ((= $($json:literal)|*)) => { $crate::union::Pattern::Values(&[$(concat!($json)),*]) };
     (($($text:literal)|+)) => { $crate::union::Pattern::Strings(&[$($text),+]) };
     ([$item:tt ..]) => { $crate::union::Pattern::List(&$crate::pattern!($item)) };
