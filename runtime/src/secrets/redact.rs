@@ -166,9 +166,7 @@ impl Known {
     fn redact_json(&self, value: &mut Value) -> bool {
         let clean = match value {
             Value::String(text) => self.redact(text, Usage::Text),
-            Value::Number(number) if number.is_u64() => {
-                self.redact(&number.to_string(), Usage::Name)
-            }
+            Value::Number(number) => self.redact(&number.to_string(), Usage::Name),
             Value::Array(items) => {
                 return items.iter_mut().fold(false, |any, item| self.redact_json(item) | any);
             }
