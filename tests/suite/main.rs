@@ -2,5 +2,6 @@
 
 mod command;
 mod generator;
+mod layers;
 mod runtime;
 mod stored;
