@@ -48,6 +48,7 @@ fn header(path: &str) -> String {
     match path.rsplit_once('.') {
         Some((_, "rs")) => format!("// {claim}"),
         Some((_, "md")) => format!("<!-- {claim} -->"),
+        Some((_, "jsonl")) => format!("\"{claim}\""),
         _ => format!("# {claim}"),
     }
 }

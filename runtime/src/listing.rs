@@ -1,6 +1,7 @@
 //! Lists what a server offers, every page of it.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use mcp_bindgen_schema::Catalog;
 use serde_json::value::RawValue;
@@ -17,8 +18,13 @@ const METHOD_NOT_FOUND: &str = "-32601";
 impl Client {
     /// Lists the server's tools.
     pub async fn list_tools(&self) -> Result<Catalog, Error> {
-        let tools = self.pages("tools/list", "tools").await?;
-        Ok(self.catalog_of(tools, Vec::new(), Vec::new()))
+        Ok(self.list_tools_with_ttl().await?.0)
+    }
+
+    /// The tools, and how long the server says that they stay fresh.
+    pub(crate) async fn list_tools_with_ttl(&self) -> Result<(Catalog, Option<Duration>), Error> {
+        let (tools, ttl) = self.pages_with_ttl("tools/list", "tools").await?;
+        Ok((self.catalog_of(tools, Vec::new(), Vec::new()), ttl))
     }
 
     /// Lists the server's tools, prompts and resource templates.
@@ -79,6 +85,16 @@ impl Client {
 
     /// The entries under `key` on every page. One that can't be read becomes null.
     pub(crate) async fn pages(&self, method: &'static str, key: &str) -> Result<Vec<Value>, Error> {
+        Ok(self.pages_with_ttl(method, key).await?.0)
+    }
+
+    /// With the shortest `ttlMs` of any page. One that is negative or no number counts as 0.
+    async fn pages_with_ttl(
+        &self,
+        method: &'static str,
+        key: &str,
+    ) -> Result<(Vec<Value>, Option<Duration>), Error> {
+        let mut ttl = None;
         let broken = |problem: String| {
             self.pool.redact(Error::ran(ErrorKind::Protocol, format!("{method} {problem}")), None)
         };
@@ -100,9 +116,14 @@ impl Client {
                 listed.ok_or_else(|| broken(format!("gave no {key:?} list")))?;
             let parse = |entry: &RawValue| crate::reply::decode(entry.get()).unwrap_or_default();
             entries.extend(listed.into_iter().flatten().map(RawValue::to_owned));
+            let millis = page.get("ttlMs").map(|ms| parse(ms)).filter(|ms: &Value| !ms.is_null());
+            let own = millis.map(|ms| Duration::from_millis(ms.as_f64().unwrap_or(0.0) as u64));
+            ttl = ttl.into_iter().chain(own).min();
 
             let cursor = match page.get("nextCursor").map(|cursor| parse(cursor)) {
-                None | Some(Value::Null) => return Ok(entries.iter().map(|e| parse(e)).collect()),
+                None | Some(Value::Null) => {
+                    return Ok((entries.iter().map(|e| parse(e)).collect(), ttl));
+                }
                 Some(cursor) => cursor,
             };
             if !cursors.insert(cursor.to_string()) {

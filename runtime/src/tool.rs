@@ -14,6 +14,10 @@ pub trait Bindings: From<Client> + AsRef<Client> {
     const SERVER: &'static str;
     /// The tools that are bound.
     const TOOLS: &'static [&'static Spec];
+    /// The bound tools as they were locked, a line of JSON for each. Generated code sets it only
+    /// under the feature `agent`.
+    #[doc(hidden)]
+    const DEFINITIONS: Option<&'static str> = None;
 }
 
 /// The arguments of one tool of the server whose generated client is `B`.

@@ -23,7 +23,7 @@ async fn run(mut model: impl Model, toolbox: &Toolbox, task: &str) -> Vec<String
     let renderer = Renderer::new();
     let mut transcript = vec![format!("user: {task}")];
     for _ in 0..MAX_TURNS {
-        // Cheap unless a server has said that its tools changed.
+        // Lists only the servers whose last listing is out of date.
         let inventory = toolbox.inventory().await;
         inventory.failures.iter().for_each(|failure| eprintln!("unavailable: {failure}"));
 

@@ -3,6 +3,7 @@
 use proc_macro2::Literal;
 
 use super::callable::{shared_file, tool_file};
+use super::definitions;
 use super::print::{self, indent};
 use crate::docs::{Docs, code, first_sentence};
 use crate::model::{Callable, Role, Server};
@@ -62,8 +63,12 @@ pub fn body(server: &Server, config: &str, layout: Layout) -> String {
     let arguments: Vec<&str> =
         tools.iter().map(|tool| &*server.types[tool.arguments].name).collect();
     let (name, config) = (Literal::string(&server.name), Literal::string(config));
+    let definitions = match layout {
+        Layout::Files => format!("include_str!({:?})", definitions::FILE),
+        Layout::Inline => Literal::string(&definitions::lines(server)).to_string(),
+    };
     let client = format!(
-        "server: {name},\nconfig: {config},\n{}",
+        "server: {name},\nconfig: {config},\n{}definitions: {definitions},\n",
         print::list("tools: [", &arguments, "],")
     );
     parts.push(print::in_macro("client", &client));

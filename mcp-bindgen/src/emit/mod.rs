@@ -1,6 +1,7 @@
 //! Turns the model into text. Nothing here can fail.
 
 mod callable;
+mod definitions;
 mod enums;
 mod guide;
 mod index;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::callable::{shared_file, tool_file};
-use super::{guide, index};
+use super::{definitions, guide, index};
 use crate::files::Files;
 use crate::model::{Role, Server};
 use crate::options::Options;
@@ -60,6 +60,8 @@ impl Package<'_> {
             }
             let index = index::body(server, &self.config, index::Layout::Files);
             files.add(format!("src/{}/mod.rs", server.module), &index);
+            let path = format!("src/{}/{}", server.module, definitions::FILE);
+            files.add(path, &definitions::lines(server));
             if let Some(types) = shared_file(server) {
                 files.add(format!("src/{}/types.rs", server.module), &types);
             }

@@ -1,4 +1,4 @@
-//! Replies as text for a model.
+//! Replies as text and images for a model.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -7,7 +7,8 @@ use mcp_bindgen_schema::text;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::{Binary, Content, Error, Reply};
+use super::part::{self, Part};
+use crate::{Content, Error, Reply};
 
 /// Turns replies into text of a bounded size, and keeps the whole of what it had to cut.
 #[derive(Debug)]
@@ -57,22 +58,31 @@ impl Renderer {
     /// The structured content and the text, a line for each other block, and the server's own
     /// `_meta`. Text that only repeats the structured content is left out.
     pub fn reply<T>(&self, reply: &Reply<T>) -> String {
-        let structured = reply.structured();
-        let repeats = |text: &str| {
-            let Some(structured) = &structured else { return false };
-            let parsed = serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
-            let lone = structured.as_object().filter(|members| members.len() == 1);
-            *structured == parsed
-                || lone.is_some_and(|l| l.values().any(|v| *v == parsed || v == text))
-        };
-        let blocks = reply.content().into_iter();
-        let blocks = blocks.filter(|block| !matches!(block, Content::Text(text) if repeats(text)));
-        let mut meta = reply.meta();
-        meta.retain(|key, _| !is_reserved(key));
-        let meta = (!meta.is_empty()).then(|| format!("_meta: {}", Value::Object(meta)));
+        self.fit(blocks(reply).into_iter().map(part::describe).collect::<Vec<_>>().join("\n"))
+    }
 
-        let parts = structured.iter().map(Value::to_string).chain(blocks.map(describe)).chain(meta);
-        self.fit(parts.collect::<Vec<_>>().join("\n"))
+    /// As [`Renderer::reply`], but with each image as an image, in its place among the text. There
+    /// is at least one part.
+    ///
+    /// The limit counts only text. Text that is cut comes as one part, with the images after it.
+    pub fn parts<T>(&self, reply: &Reply<T>) -> Vec<Part> {
+        let mut parts = Vec::new();
+        for mut part in blocks(reply).into_iter().flat_map(part::parts) {
+            if let Part::Text(text) = &mut part {
+                text.retain(|c| !text::is_tag(c));
+            }
+            match (parts.last_mut(), part) {
+                (Some(Part::Text(last)), Part::Text(text)) => last.extend(["\n", &text]),
+                (_, Part::Text(text)) if text.is_empty() => {}
+                (_, part) => parts.push(part),
+            }
+        }
+        let text_bytes = |part: &Part| if let Part::Text(text) = part { text.len() } else { 0 };
+        if parts.is_empty() || parts.iter().map(text_bytes).sum::<usize>() > self.max_bytes {
+            parts.retain(|part| !matches!(part, Part::Text(_)));
+            parts.insert(0, Part::Text(self.reply(reply)));
+        }
+        parts
     }
 
     /// What went wrong and whether the tool ran, for a model to act on.
@@ -119,23 +129,23 @@ impl Renderer {
     }
 }
 
-fn describe(block: Content) -> String {
-    let binary = |what: &str, binary: &Binary| {
-        let kind = binary.mime_type.as_deref().unwrap_or("unknown type");
-        let bytes = binary.base64.trim_end_matches('=').len() * 3 / 4;
-        format!("[{what}: {kind}, {bytes} bytes]")
+/// What is shown of a reply, in order.
+fn blocks<T>(reply: &Reply<T>) -> Vec<Content> {
+    let structured = reply.structured();
+    let repeats = |text: &str| {
+        let Some(structured) = &structured else { return false };
+        let parsed = serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
+        let lone = structured.as_object().filter(|members| members.len() == 1);
+        *structured == parsed || lone.is_some_and(|l| l.values().any(|v| *v == parsed || v == text))
     };
-    match block {
-        Content::Text(text) => text,
-        Content::Image(image) => binary("image", &image),
-        Content::Audio(audio) => binary("audio", &audio),
-        Content::Link(link) => format!("[resource link: {}]", link.uri),
-        Content::Resource(resource) => match &resource.blob {
-            Some(blob) => binary(&format!("resource {}", resource.uri), blob),
-            None => format!("[resource {}]\n{}", resource.uri, resource.text.unwrap_or_default()),
-        },
-        Content::Other(other) => format!("[block of type {}]", other["type"]),
-    }
+    let blocks = reply.content().into_iter();
+    let blocks = blocks.filter(|block| !matches!(block, Content::Text(text) if repeats(text)));
+    let mut meta = reply.meta();
+    meta.retain(|key, _| !is_reserved(key));
+    let meta = (!meta.is_empty()).then(|| format!("_meta: {}", Value::Object(meta)));
+
+    let structured = structured.iter().map(|value| Content::Text(value.to_string()));
+    structured.chain(blocks).chain(meta.map(Content::Text)).collect()
 }
 
 /// Keys such as `io.modelcontextprotocol/serverInfo` belong to the protocol.

@@ -1,76 +1,25 @@
 //! The tools of several servers, under one set of names.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::atomic::Ordering;
-use std::sync::{Arc, Weak};
-use std::time::Duration;
 
-use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::value::to_raw_value;
-use serde_json::{Value, json};
 use tokio::task::JoinSet;
-use tokio_util::task::AbortOnDropHandle;
 
-use super::names;
-use crate::config::{ConfigError, ConfigFile, Lifecycle, Trust};
-use crate::connection::Connection;
-use crate::request::Request;
-use crate::tool::Callee;
-use crate::{Bindings, Client, Definition, Error, ErrorKind, Hints, Reply, Spec};
+use super::internals::{self, Callee};
+use super::inventory::Inventory;
+use super::server::{Bound, Server};
+use crate::config::{ConfigError, ConfigFile};
+use crate::{Bindings, Client, Error, ErrorKind, Reply};
 
 /// Tools from several servers, ready to hand to a model. Clones share connections.
+///
+/// Each client needs a name of its own. Clients that share one are neither listed nor called:
+/// [`Inventory::failures`] and each call to them say so.
 #[derive(Clone, Default)]
 pub struct Toolbox {
     servers: Vec<Server>,
-}
-
-/// What a [`Toolbox`] has at one moment.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Inventory {
-    /// The tools, by server and then by name.
-    pub tools: Vec<ToolDefinition>,
-    /// An error for each server that couldn't be listed.
-    pub failures: Vec<Error>,
-}
-
-/// A tool as a model's API wants it. It serialises to `name`, `description` and `input_schema`.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct ToolDefinition {
-    /// `mcp__<server>__<tool>`, in at most 64 letters, digits, `_` and `-`.
-    pub name: String,
-    /// The server's description, without hidden characters.
-    pub description: String,
-    /// The server's schema.
-    pub input_schema: Value,
-}
-
-#[derive(Clone)]
-struct Server {
-    client: Client,
-    /// `None` offers every tool.
-    bound: Option<&'static [&'static Spec]>,
-    /// What every name of this server starts with, hashed or not.
-    prefix: String,
-    listing: Arc<Mutex<Option<Arc<Listing>>>>,
-}
-
-struct Listing {
-    tools: Vec<Offer>,
-    /// Where each name for the model is in `tools`.
-    positions: HashMap<String, usize>,
-    /// It holds for this connection, until the server announces another change.
-    connection: Weak<Connection>,
-    changes: u64,
-    subscription: Option<Arc<AbortOnDropHandle<()>>>,
-}
-
-struct Offer {
-    definition: ToolDefinition,
-    callee: Callee,
 }
 
 impl Toolbox {
@@ -86,78 +35,59 @@ impl Toolbox {
         Ok(ConfigFile::read(path)?.names().fold(Self::new(), add))
     }
 
-    /// Adds the tools that a generated client has methods for.
+    /// Adds the tools that a generated client has methods for, as they were locked.
     #[must_use]
-    pub fn with_bindings<B: Bindings>(self, client: &B) -> Self {
-        self.with(client.as_ref().clone(), Some(B::TOOLS))
+    pub fn with_bindings<B: Bindings>(mut self, client: &B) -> Self {
+        self.servers.push(Server::new(client.as_ref().clone(), Some(Bound::of::<B>())));
+        self
     }
 
     /// Adds whatever tools a server lists, now or later.
     #[must_use]
-    pub fn with_server(self, client: Client) -> Self {
-        self.with(client, None)
-    }
-
-    fn with(mut self, client: Client, bound: Option<&'static [&'static Spec]>) -> Self {
-        self.servers.retain(|server| server.client.server_name() != client.server_name());
-        let prefix = names::prefix(client.server_name());
-        self.servers.push(Server { client, bound, prefix, listing: Arc::default() });
+    pub fn with_server(mut self, client: Client) -> Self {
+        self.servers.push(Server::new(client, None));
         self
     }
 
     /// Changes every client, as in `.configure(|client| client.with_ledger(ledger.clone()))`.
     #[must_use]
-    pub fn configure(mut self, change: impl Fn(&Client) -> Client) -> Self {
-        for server in &mut self.servers {
-            let before = server.client.clone();
-            server.client = change(&before);
-            // Another connection may lead to other tools.
-            if !Arc::ptr_eq(&before.pool, &server.client.pool) {
-                server.listing = Arc::default();
-            }
-        }
-        self
+    pub fn configure(self, change: impl Fn(&Client) -> Client) -> Self {
+        let servers = self.servers.iter().map(|server| server.with_client(change(&server.client)));
+        Self { servers: servers.collect() }
     }
 
-    /// The tools now on offer. Servers are listed at once, and again only when they have said
-    /// that their tools changed, or have failed or restarted.
+    /// The tools now on offer. Servers are listed at once, and again only when a listing's `ttlMs`
+    /// has passed, or they have said that their tools changed, or have failed or restarted.
     pub async fn inventory(&self) -> Inventory {
+        let mut names = BTreeSet::new();
         let mut listings = JoinSet::new();
-        for (index, server) in self.servers.iter().cloned().enumerate() {
-            listings.spawn(async move { (index, server.list().await) });
+        for (index, server) in self.servers.iter().filter(|it| names.insert(it.name())).enumerate()
+        {
+            let (unique, server) = (self.check_name(server), server.clone());
+            listings.spawn(async move {
+                match unique {
+                    Ok(()) => (index, server.tools().await),
+                    Err(error) => (index, Err(error)),
+                }
+            });
         }
-        let mut listings = listings.join_all().await;
-        listings.sort_by_key(|(index, _)| *index);
 
         let mut inventory = Inventory::default();
-        for (server, (_, listing)) in self.servers.iter().zip(listings) {
+        for listing in BTreeMap::from_iter(listings.join_all().await).into_values() {
             match listing {
-                Ok(listing) => inventory.tools.extend(server.definitions(&listing)),
+                Ok(tools) => inventory.tools.extend(tools),
                 Err(error) => inventory.failures.push(error),
             }
         }
+        remove_collisions(&mut inventory);
         inventory
     }
 
     /// Calls the tool that a model named.
     pub async fn call(&self, name: &str, arguments: impl Serialize) -> Result<Reply, Error> {
         let arguments = to_raw_value(&arguments);
-        let mut failure = None;
-        for server in self.servers.iter().filter(|server| name.starts_with(&server.prefix)) {
-            match server.list().await {
-                Ok(listing) => {
-                    if let Some(&position) = listing.positions.get(name) {
-                        let callee = listing.tools[position].callee.clone();
-                        return server.client.call_untyped(callee, arguments).await;
-                    }
-                }
-                Err(error) => failure = Some(error.with_outcome(crate::Outcome::NotSent)),
-            }
-        }
-        Err(failure.unwrap_or_else(|| {
-            let unknown = Error::not_sent(ErrorKind::Arguments, "there is no tool of this name");
-            unknown.redact("toolbox", Some(name), &Default::default())
-        }))
+        let (server, callee) = self.route(name).await?;
+        internals::call(&server.client, callee, arguments).await
     }
 
     /// Closes every client.
@@ -167,108 +97,69 @@ impl Toolbox {
             .join_all()
             .await;
     }
-}
 
-impl Server {
-    async fn list(&self) -> Result<Arc<Listing>, Error> {
-        let known = self.listing.lock().clone();
-        match known.filter(|listing| listing.is_current()) {
-            Some(listing) => Ok(listing),
-            // Rare, so kept out of the future of every call.
-            None => Box::pin(self.relist()).await,
+    /// The one tool that has `name`.
+    async fn route(&self, name: &str) -> Result<(&Server, Callee), Error> {
+        let (mut found, mut failure) = (None, None);
+        for server in self.candidates(name) {
+            self.check_name(server)?;
+            match server.find(name).await {
+                Ok(callees) => {
+                    for callee in callees {
+                        if found.replace((server, callee)).is_some() {
+                            return Err(collision(name));
+                        }
+                    }
+                }
+                Err(error) => failure = Some(internals::before_sending(error)),
+            }
         }
-    }
-
-    async fn relist(&self) -> Result<Arc<Listing>, Error> {
-        let mut tools = self.client.list_tools().await?.tools;
-        let connection = self.client.pool.latest();
-        let subscription = match &connection {
-            Some(connection) => self.subscription(connection).await,
-            None => None,
+        let unknown = || {
+            let message = "there is no tool of this name";
+            internals::error(ErrorKind::Arguments, "toolbox", Some(name), message)
         };
-        // A change that was announced meanwhile may or may not be in that listing.
-        let changes = connection.as_deref().map_or(0, tools_version);
-        if changes > 0 {
-            tools = self.client.list_tools().await?.tools;
+        found.ok_or_else(|| failure.unwrap_or_else(unknown))
+    }
+
+    /// The servers to ask about `name`: as few as can be told without starting any.
+    fn candidates(&self, name: &str) -> Vec<&Server> {
+        let mut servers =
+            Vec::from_iter(self.servers.iter().filter(|it| it.namespace().may_hold(name)));
+        let signs: [fn(&Server, &str) -> bool; 2] =
+            [Server::is_known_to_have, |server, name| server.namespace().hash_matches(name)];
+        if servers.len() > 1
+            && let Some(sign) = signs.iter().find(|sign| servers.iter().any(|it| sign(it, name)))
+        {
+            servers.retain(|server| sign(server, name));
         }
-        let tools: Vec<Offer> = tools.iter().filter_map(|tool| self.offer(tool)).collect();
-        let positions = tools.iter().map(|offer| offer.definition.name.clone()).zip(0..).collect();
-        let connection = connection.as_ref().map(Arc::downgrade).unwrap_or_default();
-        let listing = Arc::new(Listing { tools, positions, connection, changes, subscription });
-        Ok(Arc::clone(self.listing.lock().insert(listing)))
+        servers
     }
 
-    /// The last listing's, if that goes on.
-    async fn subscription(
-        &self,
-        connection: &Arc<Connection>,
-    ) -> Option<Arc<AbortOnDropHandle<()>>> {
-        let last = self.listing.lock().clone();
-        let last = last.filter(|last| last.connection.as_ptr() == Arc::as_ptr(connection));
-        match last.and_then(|last| last.subscription.clone()) {
-            Some(subscription) if !subscription.is_finished() => Some(subscription),
-            _ => subscribe(connection).await.map(Arc::new),
+    /// Fails if another client has the name of `server`.
+    fn check_name(&self, server: &Server) -> Result<(), Error> {
+        let count = self.servers.iter().filter(|other| other.name() == server.name()).count();
+        if count == 1 {
+            return Ok(());
         }
-    }
-
-    /// `tool` as a model sees it, with what is believed about it, unless it isn't bound.
-    fn offer(&self, tool: &Definition) -> Option<Offer> {
-        let pool = &self.client.pool;
-        let trusted = pool.config().is_ok_and(|config| config.trust == Trust::Trusted);
-        let hints = match self.bound {
-            Some(bound) => bound.iter().find(|spec| spec.name == tool.name())?.hints,
-            None if trusted => tool.hints(),
-            // Nothing was locked, so there is only the untrusted server's word.
-            None => Hints::UNKNOWN,
-        };
-        let definition = ToolDefinition {
-            name: names::for_model(&pool.name, tool.name()),
-            description: mcp_bindgen_schema::text::visible(tool.description()),
-            input_schema: match tool.input_schema() {
-                Value::Null => json!({ "type": "object" }),
-                schema => schema.clone(),
-            },
-        };
-        Some(Offer { definition, callee: Callee { hints, ..tool.into() } })
-    }
-
-    fn definitions(&self, listing: &Listing) -> Vec<ToolDefinition> {
-        let usable =
-            |offer: &&Offer| offer.callee.hints.read_only || !self.client.options.read_only;
-        listing.tools.iter().filter(usable).map(|offer| offer.definition.clone()).collect()
+        let message = format!(
+            "the toolbox has {count} clients of this name, and uses none of them; add each once, \
+             and give each its own name with `with_name`"
+        );
+        Err(internals::error(ErrorKind::Config, server.name(), None, &message))
     }
 }
 
-impl Listing {
-    fn is_current(&self) -> bool {
-        let connection = self.connection.upgrade();
-        connection.is_some_and(|it| it.is_open() && tools_version(&it) == self.changes)
-    }
+/// Replaces tools that share a name with a failure. A server can spell out another tool's hash.
+fn remove_collisions(inventory: &mut Inventory) {
+    let mut seen = BTreeSet::new();
+    let names = inventory.tools.iter().map(|tool| &tool.name);
+    let shared: BTreeSet<String> = names.filter(|&name| !seen.insert(name)).cloned().collect();
+    inventory.tools.retain(|tool| !shared.contains(&tool.name));
+    inventory.failures.extend(shared.iter().map(|name| collision(name)));
 }
 
-fn tools_version(connection: &Connection) -> u64 {
-    connection.notices.tools_version.load(Ordering::Relaxed)
-}
-
-/// A server of protocol 2026-07-28 announces changes only to those who listen.
-async fn subscribe(connection: &Connection) -> Option<AbortOnDropHandle<()>> {
-    let announces = connection.capabilities["tools"]["listChanged"] == true;
-    if !announces || connection.lifecycle() != Lifecycle::Discover {
-        return None;
-    }
-    let Connection { rpc, notices, .. } = connection;
-    let filter = json!({ "notifications": { "toolsListChanged": true } });
-    let listen =
-        Arc::clone(rpc).ask(Request::read("subscriptions/listen", "", filter), Duration::MAX);
-    let (confirmed, shared) = (notices.subscribed.notified(), Arc::clone(notices));
-    let mut listening = AbortOnDropHandle::new(rpc.background.spawn(async move {
-        // A server that refuses would otherwise be listed again for each call.
-        if !listen.await.is_err_and(|error| error.kind() == ErrorKind::Rpc) {
-            shared.tools_version.fetch_add(1, Ordering::Relaxed);
-        }
-    }));
-    tokio::select! {
-        _ = &mut listening => None,
-        _ = tokio::time::timeout(Duration::from_secs(5), confirmed) => Some(listening),
-    }
+fn collision(name: &str) -> Error {
+    let message = "several tools have this name, so none is used; rename a server with \
+                   `with_name`, or bind only one of the tools";
+    internals::error(ErrorKind::Config, "toolbox", Some(name), message)
 }

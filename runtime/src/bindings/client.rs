@@ -2,11 +2,15 @@
 
 /// Declares `Client`: a [`crate::Client`] that each tool's file adds a method to.
 ///
-/// `config` is the project's config file, from the folder of the crate's manifest.
+/// `config` is the project's config file, from the folder of the crate's manifest. `definitions`
+/// is expanded only under the feature `agent`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! client {
-    (server: $server:literal, config: $config:literal, tools: [$($tool:ty),* $(,)?] $(,)?) => {
+    (
+        server: $server:literal, config: $config:literal, tools: [$($tool:ty),* $(,)?]
+        $(, definitions: $definitions:expr)? $(,)?
+    ) => {
         /// A client of this server. Clones share one connection, and calls run concurrently.
         ///
         /// Settings such as `with_timeout` come from the type that it derefs to.
@@ -51,8 +55,28 @@ macro_rules! client {
             const SERVER: &'static str = $server;
             const TOOLS: &'static [&'static $crate::Spec] =
                 &[$(<$tool as $crate::Tool<Client>>::SPEC),*];
+            $($crate::if_agent! {
+                const DEFINITIONS: ::std::option::Option<&'static str> =
+                    ::std::option::Option::Some($definitions);
+            })?
         }
     };
+}
+
+/// Keeps its contents only where the feature `agent` is on.
+#[cfg(feature = "agent")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! if_agent {
+    ($($item:tt)*) => { $($item)* };
+}
+
+/// Keeps its contents only where the feature `agent` is on.
+#[cfg(not(feature = "agent"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! if_agent {
+    ($($item:tt)*) => {};
 }
 
 /// Makes a struct the arguments of a tool of the `Client` in scope.

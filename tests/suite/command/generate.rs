@@ -26,9 +26,11 @@ fn it_lists_locks_writes_and_says_what_to_add() {
     let files = [
         "AGENTS.md",
         "Cargo.toml",
+        "src/a/definitions.jsonl",
         "src/a/mod.rs",
         "src/a/one.rs",
         "src/a/two.rs",
+        "src/b/definitions.jsonl",
         "src/b/mod.rs",
         "src/b/three.rs",
         "src/lib.rs",
@@ -82,7 +84,7 @@ fn only_what_changed_is_written_and_what_has_gone_loses_its_file() {
     );
     assert_eq!(
         Vec::from_iter(project.tree("mcp-servers/src").into_keys()),
-        ["a/copy.rs", "a/mod.rs", "a/notes.rs", "a/one.rs", "lib.rs"]
+        ["a/copy.rs", "a/definitions.jsonl", "a/mod.rs", "a/notes.rs", "a/one.rs", "lib.rs"]
     );
     assert_eq!(Vec::from_iter(project.tree("mcp-lock").into_keys()), ["a.json", "notes.json"]);
     assert_eq!(modified("mcp-servers/src/a/one.rs"), before);
