@@ -23,6 +23,7 @@ mcp::client! {
     server: "tracker",
     config: "../.mcp.json",
     tools: [CloseIssue, CreateIssue, Export, ListIssues],
+    definitions: include_str!("definitions.jsonl"),
 }
 
 const _: () = mcp::require_version("0.1");
