@@ -9,6 +9,8 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod __private;
 #[cfg(feature = "agent")]
 pub mod agent;
 mod background;
@@ -35,8 +37,7 @@ mod request;
 #[cfg(feature = "resources")]
 mod resources;
 mod restart;
-#[doc(hidden)]
-pub mod secrets;
+mod secrets;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod tool;
@@ -44,18 +45,15 @@ mod transport;
 mod typed;
 
 pub use mcp_bindgen_schema::{Catalog, Definition, HeaderArgument, Hints};
+pub use serde;
 pub use serde_json::{self, Value, json};
 
-pub use self::bindings::UnknownValue;
-#[doc(hidden)]
-pub use self::bindings::{de, look_up, prelude, require_version, union};
+pub use self::bindings::{Maybe, UnknownValue, prelude};
 #[cfg(feature = "blocking")]
 pub use self::blocking::Blocking;
 pub use self::call::Approval;
 pub use self::client::Client;
 pub use self::config::ServerConfig;
-#[doc(hidden)]
-pub use self::connection::NOTES_VARIABLE;
 pub use self::connection::Restart;
 pub use self::elicitation::{Answer, Question};
 pub use self::error::{Error, ErrorKind, Outcome};
@@ -67,8 +65,6 @@ pub use self::resources::{Message, Prompt};
 pub use self::tool::{Bindings, Spec, Tool};
 pub use self::transport::Progress;
 pub use self::typed::Typed;
-#[doc(hidden)]
-pub use serde;
 
 /// What a hook may fail with.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -77,9 +73,3 @@ pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 type Hook<In, Out> = std::sync::Arc<dyn Fn(In) -> BoxFuture<'static, Out> + Send + Sync>;
 
 type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
-
-/// This package's manifest and `src` folder.
-#[cfg(feature = "source")]
-#[doc(hidden)]
-pub static SOURCE: (&str, include_dir::Dir<'_>) =
-    (include_str!("../Cargo.toml"), include_dir::include_dir!("$CARGO_MANIFEST_DIR/src"));

@@ -17,11 +17,21 @@ pub trait Bindings: From<Client> + AsRef<Client> {
 }
 
 /// The arguments of one tool of the server whose generated client is `B`.
-pub trait Tool<B>: Serialize + Send + Sync + 'static {
+pub trait Tool<B>: Serialize + Sized + Send + Sync + 'static {
     /// What the output schema describes, or `()` where there is none.
     type Output: DeserializeOwned + Send + 'static;
     /// How the tool is called.
     const SPEC: &'static Spec;
+
+    /// Reads the arguments from JSON. Only an implementation that is written by hand may lack this.
+    #[cfg(feature = "from-json")]
+    #[doc(hidden)]
+    fn from_json(_json: &str) -> Result<Self, serde_json::Error> {
+        Err(serde::de::Error::custom(format_args!(
+            "the arguments of {:?} can't be read from JSON; declare them with `mcp::tool!`",
+            Self::SPEC.name
+        )))
+    }
 }
 
 /// A tool's name, and what its definition says about calling it.

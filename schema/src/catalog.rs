@@ -6,6 +6,7 @@ use crate::{HeaderArgument, headers, json};
 
 /// What a server lists. Each list is sorted by name and holds a name once.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Catalog {
     /// The answer to `tools/list`.
     pub tools: Vec<Definition>,
@@ -177,6 +178,7 @@ impl Definition {
 
 /// A tool's annotations. They are the server's own claims.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Hints {
     /// It changes nothing.
     pub read_only: bool,

@@ -8,6 +8,7 @@ const KEYWORD: &str = "x-mcp-header";
 
 /// An argument that is also sent as the HTTP header `Mcp-Param-<header>`.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct HeaderArgument {
     /// The header's name, after the prefix.
     pub header: Cow<'static, str>,

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
-use mcp_bindgen_runtime::secrets::{self, Secrets};
+use mcp_bindgen_runtime::__private::secrets::{self, Secrets};
 use serde_json::value::RawValue;
 
 use self::jsonrpc::{Envelope, Line, Lines};

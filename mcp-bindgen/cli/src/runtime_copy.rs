@@ -40,8 +40,10 @@ pub fn dependency(context: &Context, chosen: Option<&Path>, folder: &Path) -> Re
 }
 
 fn unpack() -> Result<PathBuf> {
-    let packages =
-        [("runtime", &mcp_bindgen_runtime::SOURCE), ("schema", &mcp_bindgen_schema::SOURCE)];
+    let packages = [
+        ("runtime", &mcp_bindgen_runtime::__private::SOURCE),
+        ("schema", &mcp_bindgen_schema::SOURCE),
+    ];
     let mut hasher = DefaultHasher::new();
     for (_, (manifest, source)) in packages {
         manifest.hash(&mut hasher);

@@ -4,6 +4,7 @@ use mcp_bindgen_schema::HeaderArgument;
 use proc_macro2::Literal;
 use quote::quote;
 
+use super::definition::definition;
 use super::print::{self, PRELUDE, doc, ident};
 use super::types::{self, allow_if_complex, type_text, type_tokens};
 use crate::docs::{Docs, code};
@@ -27,7 +28,7 @@ pub fn tool_file(server: &Server, callable: &Callable) -> String {
             _ => None,
         };
         let intro = part.map(|part| format!("The {part} of [`Client::{}`].", callable.module));
-        items.push(types::definition(server, def, intro));
+        items.push(definition(server, def, intro));
     }
     if callable.role == Role::Tool {
         items.push(declaration(server, callable));
@@ -46,8 +47,7 @@ fn output_alias(server: &Server, callable: &Callable) -> Option<String> {
 pub fn shared_file(server: &Server) -> Option<String> {
     let mut shared: Vec<_> = server.types.iter().filter(|def| def.is_shared()).collect();
     shared.sort_by_key(|def| &def.name);
-    let items: Vec<String> =
-        shared.into_iter().map(|def| types::definition(server, def, None)).collect();
+    let items: Vec<String> = shared.into_iter().map(|def| definition(server, def, None)).collect();
     (!items.is_empty()).then(|| format!("{PRELUDE}\n{}", items.join("\n")))
 }
 

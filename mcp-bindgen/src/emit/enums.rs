@@ -19,7 +19,7 @@ pub fn strings(server: &Server, def: &TypeDef, docs: TokenStream, variants: &[Va
         let (docs, name) = (doc(docs), ident(name));
         quote!(#docs #name = #wire,)
     });
-    let derives = derive(server, &[], STRING_TRAITS);
+    let derives = derive(server, &[], &[STRING_TRAITS, implied_default(def)].concat());
     let other = ident(UNRECOGNIZED);
     let (open, unrecognized) =
         def.is_output.then(|| (quote!(#[non_exhaustive]), quote!(#other(String),))).unzip();
@@ -28,7 +28,7 @@ pub fn strings(server: &Server, def: &TypeDef, docs: TokenStream, variants: &[Va
 }
 
 pub fn constant(server: &Server, def: &TypeDef, value: &str) -> String {
-    let derives = derive(server, &[], &[STRING_TRAITS, &["Default"]].concat());
+    let derives = derive(server, &[], &[STRING_TRAITS, implied_default(def)].concat());
     let name = ident(&def.name);
     let unit = print::item(quote!(#derives pub struct #name;));
     print::in_macro(
@@ -42,7 +42,7 @@ pub fn union(server: &Server, def: &TypeDef, docs: TokenStream, branches: &[Bran
     let traits = ["Serialize", "Deserialize", "Debug", "Clone", "PartialEq"];
     let traits: Vec<&str> =
         traits.into_iter().filter(|name| *name != "Deserialize" || readable).collect();
-    let (name, derives) = (ident(&def.name), derive(server, &traits, &[]));
+    let (name, derives) = (ident(&def.name), derive(server, &traits, implied_default(def)));
     let complex = allow_if_complex(branches.iter().map(|branch| &branch.ty));
     let open = def.is_output.then(|| quote!(#[non_exhaustive]));
     let head = print::item(quote!(#docs #derives #open #complex pub enum #name {}));
@@ -56,7 +56,7 @@ pub fn union(server: &Server, def: &TypeDef, docs: TokenStream, branches: &[Bran
             variants += "#[from(skip)]\n";
         }
         let variant = format!("{}({})", branch.name, type_text(server, &branch.ty));
-        variants += &if readable { with_patterns(server, variant, branch) } else { variant };
+        variants += &with_patterns(server, variant, branch);
         variants += ",\n";
     }
     if def.is_output {
@@ -66,6 +66,11 @@ pub fn union(server: &Server, def: &TypeDef, docs: TokenStream, branches: &[Bran
         "union",
         &format!("{}\n{}}}", head.trim_end_matches(['}', '\n']), print::indent(&variants)),
     )
+}
+
+/// The macros implement `Default` themselves.
+fn implied_default(def: &TypeDef) -> &'static [&'static str] {
+    if def.has_default { &["Default"] } else { &[] }
 }
 
 /// `variant`, and what tells the decoder that a value is for it.

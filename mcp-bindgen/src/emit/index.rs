@@ -52,7 +52,7 @@ pub fn body(server: &Server, config: &str, layout: Layout) -> String {
     parts.extend((!tools.is_empty()).then(|| section(&tools)));
     parts.extend((!others.is_empty()).then(|| match layout {
         Layout::Files => section(&others),
-        Layout::Inline => print::in_macro("if_resources", &section(&others)),
+        Layout::Inline => print::in_macro("__private::if_resources", &section(&others)),
     }));
     if server.types.iter().any(|def| def.is_shared()) {
         let types = module("types", &|| shared_file(server).unwrap_or_default());
@@ -67,6 +67,6 @@ pub fn body(server: &Server, config: &str, layout: Layout) -> String {
         print::list("tools: [", &arguments, "],")
     );
     parts.push(print::in_macro("client", &client));
-    parts.push(format!("const _: () = mcp::require_version({VERSION:?});\n"));
+    parts.push(format!("const _: () = mcp::__private::require_version({VERSION:?});\n"));
     parts.join("\n")
 }

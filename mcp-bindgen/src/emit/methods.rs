@@ -3,29 +3,27 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::convert::{Conversion, convert, list, scalar};
 use super::print::{self, ident};
-use super::types::{allow_if_complex, type_text, type_tokens};
-use crate::model::{Body, Field, Presence, Server, Ty, TypeDef};
+use super::types::{allow_if_complex, parse, type_tokens};
+use crate::model::{Field, Presence, Server, Ty, TypeDef};
 
 /// The most parameters that clippy lets a function have.
 const MAX_PARAMETERS: usize = 7;
 
+/// The longest line that fits between the braces of `mcp::methods! { … }`.
+const MAX_INLINE: usize = print::WIDTH - "mcp::methods! {  }".len();
+
 /// The fields that `new` takes: the required ones that have more than one possible value.
 pub fn parameters<'a>(server: &'a Server, fields: &'a [Field]) -> impl Iterator<Item = &'a Field> {
-    fields
-        .iter()
-        .filter(|field| field.presence == Presence::Required && !is_constant(server, field))
-}
-
-fn is_constant(server: &Server, field: &Field) -> bool {
-    matches!(field.ty, Ty::Named(id) if matches!(server.types[id].body, Body::Constant(_)))
+    fields.iter().filter(|field| field.is_parameter(&server.types))
 }
 
 /// A line in `mcp::methods!` for each method that is plain enough, and the others written out.
 pub fn block(server: &Server, def: &TypeDef, fields: &[Field]) -> String {
     let (mut lines, mut written) = (Vec::new(), Vec::new());
     for field in fields {
-        match setter_line(server, def, field) {
+        match setter_line(server, field) {
             Some(line) => lines.push(line),
             None => written.extend(setters(server, def, field)),
         }
@@ -35,7 +33,13 @@ pub fn block(server: &Server, def: &TypeDef, fields: &[Field]) -> String {
         Some(line) => lines.insert(0, line),
         None => parts.push(print::item(constructor(server, fields))),
     }
-    parts.extend((!lines.is_empty()).then(|| print::in_macro("methods", &lines.concat())));
+    match &lines[..] {
+        [] => {}
+        [only] if only.len() < MAX_INLINE => {
+            parts.push(format!("mcp::methods! {{ {} }}\n", only.trim_end()));
+        }
+        lines => parts.push(print::in_macro("methods", &lines.concat())),
+    }
     parts.extend(written.into_iter().map(print::item));
     format!("impl {} {{\n{}}}\n", def.name, print::indent(&parts.join("\n")))
 }
@@ -53,23 +57,17 @@ fn constructor_line(server: &Server, fields: &[Field], setter_lines: usize) -> O
     Some(print::list("new(", &parameters, ");"))
 }
 
-fn setter_line(server: &Server, def: &TypeDef, field: &Field) -> Option<String> {
-    let plain = field.presence == Presence::Optional && field.setter.as_ref() == Some(&field.name);
-    let ty = if let Ty::Option(ty) = &field.ty { ty } else { &field.ty };
-    let accepts = match ty {
-        _ if !plain || field.has_three_states(def) => return None,
-        Ty::Vec(item) => format!("impl IntoIterator<Item = {}>", scalar(server, item)?),
-        ty => scalar(server, ty)?,
-    };
-    Some(format!("{}({accepts});\n", field.name))
-}
-
-/// The parameter for a type that has no other inside it.
-fn scalar(server: &Server, ty: &Ty) -> Option<String> {
-    match takes_into(server, ty) {
-        true => Some(format!("impl Into<{}>", type_text(server, ty))),
-        false => ty.children().is_empty().then(|| type_text(server, ty)),
+fn setter_line(server: &Server, field: &Field) -> Option<String> {
+    if field.presence != Presence::Optional || field.setter.as_ref() != Some(&field.name) {
+        return None;
     }
+    let ty = if let Ty::Option(ty) = &field.ty { ty } else { &field.ty };
+    let takes = match scalar(server, ty) {
+        Some(accepts) => format!("({accepts})"),
+        None => format!("({}) => convert::list", list(server, ty)?),
+    };
+    let null = field.null_setter.as_ref().map(|name| format!(", {name}")).unwrap_or_default();
+    Some(format!("{}{takes}{null};\n", field.name))
 }
 
 fn constructor(server: &Server, fields: &[Field]) -> TokenStream {
@@ -80,13 +78,14 @@ fn constructor(server: &Server, fields: &[Field]) -> TokenStream {
         values.push(match field.presence {
             Presence::Optional => quote!(#name: None),
             Presence::Others => quote!(#name: BTreeMap::new()),
-            Presence::Required if is_constant(server, field) => {
+            Presence::Required if !field.is_parameter(&server.types) => {
                 let constant = type_tokens(server, &field.ty);
                 quote!(#name: #constant)
             }
             Presence::Required => {
                 let Conversion { accepts, converted } =
                     convert(server, &field.ty, quote!(#name), 0);
+                let accepts = parse(&accepts);
                 parameters.push(quote!(#name: #accepts));
                 converted.map_or(quote!(#name), |value| quote!(#name: #value))
             }
@@ -110,6 +109,7 @@ fn setters(server: &Server, def: &TypeDef, field: &Field) -> Vec<TokenStream> {
     match (&field.ty, field.presence) {
         (Ty::Map(ty), Presence::Others) => {
             let Conversion { accepts, converted } = convert(server, ty, quote!(value), 0);
+            let accepts = parse(&accepts);
             let (value, complex) = (converted.unwrap_or(quote!(value)), allow_if_complex([&**ty]));
             vec![quote! {
                 #complex
@@ -137,7 +137,7 @@ fn plain_setter(server: &Server, field: &Field, ty: &Ty, three_states: bool) -> 
     let setter = field.setter.as_deref().unwrap_or(&field.name);
     let (method, name) = (ident(setter), ident(&field.name));
     let Conversion { accepts, converted } = convert(server, ty, quote!(value), 0);
-    let value = converted.unwrap_or(quote!(value));
+    let (accepts, value) = (parse(&accepts), converted.unwrap_or(quote!(value)));
     let value = if three_states { quote!(Some(#value)) } else { value };
 
     let operators = ["add", "sub", "mul", "div", "rem", "shl", "shr", "bitand", "bitor", "bitxor"];
@@ -147,66 +147,5 @@ fn plain_setter(server: &Server, field: &Field, ty: &Ty, three_states: bool) -> 
     quote! {
         #operator #complex
         pub fn #method(mut self, value: #accepts) -> Self { self.#name = Some(#value); self }
-    }
-}
-
-/// A parameter's type, and the expression that makes the field's type of it, if one is needed.
-struct Conversion {
-    accepts: TokenStream,
-    converted: Option<TokenStream>,
-}
-
-fn convert(server: &Server, ty: &Ty, value: TokenStream, depth: usize) -> Conversion {
-    let exact = type_tokens(server, ty);
-    let by = |accepts, converted| Conversion { accepts, converted: Some(converted) };
-    if takes_into(server, ty) {
-        return by(quote!(impl Into<#exact>), quote!(#value.into()));
-    }
-    match ty {
-        Ty::Box(inner) if depth == 0 => {
-            let Conversion { accepts, converted } = convert(server, inner, value.clone(), depth);
-            let inner = converted.unwrap_or(value);
-            by(accepts, quote!(Box::new(#inner)))
-        }
-        // `impl Into` would leave the type of `None` unknown.
-        Ty::Option(inner) if depth == 0 && **inner == Ty::String => {
-            by(quote!(Option<&str>), quote!(#value.map(Into::into)))
-        }
-        Ty::Vec(item) if depth < 2 => {
-            let Conversion { accepts, converted } = convert(server, item, quote!(item), depth + 1);
-            let map = match converted {
-                Some(_) if takes_into(server, item) => Some(quote!(.map(Into::into))),
-                converted => converted.map(|converted| quote!(.map(|item| #converted))),
-            };
-            by(
-                quote!(impl IntoIterator<Item = #accepts>),
-                quote!(#value.into_iter() #map .collect()),
-            )
-        }
-        Ty::Map(values) if depth == 0 => {
-            let Conversion { accepts, converted } = convert(server, values, quote!(v), 2);
-            let converted = converted.unwrap_or(quote!(v));
-            let pairs = quote!(impl IntoIterator<Item = (impl Into<String>, #accepts)>);
-            by(pairs, quote!(#value.into_iter().map(|(k, v)| (k.into(), #converted)).collect()))
-        }
-        Ty::Tuple(items) if depth < 2 && items.iter().any(|item| takes_into(server, item)) => {
-            let part = |(index, item): (usize, &Ty)| {
-                let index = syn::Index::from(index);
-                let Conversion { accepts, converted } =
-                    convert(server, item, quote!(#value.#index), 2);
-                (accepts, converted.unwrap_or(quote!(#value.#index)))
-            };
-            let (accepts, parts): (Vec<_>, Vec<_>) = items.iter().enumerate().map(part).unzip();
-            by(quote!((#(#accepts,)*)), quote!((#(#parts,)*)))
-        }
-        _ => Conversion { accepts: exact, converted: None },
-    }
-}
-
-fn takes_into(server: &Server, ty: &Ty) -> bool {
-    match ty {
-        Ty::String | Ty::Number | Ty::Value => true,
-        Ty::Named(id) => matches!(server.types[*id].body, Body::Union(_)),
-        _ => false,
     }
 }

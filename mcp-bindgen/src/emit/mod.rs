@@ -1,6 +1,8 @@
 //! Turns the model into text. Nothing here can fail.
 
 mod callable;
+mod convert;
+mod definition;
 mod enums;
 mod guide;
 mod index;

@@ -3,12 +3,14 @@
 use proc_macro2::Literal;
 
 use super::print;
+use super::types::is_readable;
 use crate::model::{Body, Key, Pattern, Rest, Server, TypeDef};
 
 /// The line that describes a struct or a newtype, if a union needs one.
 pub fn declaration(server: &Server, def: &TypeDef) -> Option<String> {
     let is_needed = def.is_described && matches!(def.body, Body::Struct(_) | Body::Newtype(_));
-    let start = format!("mcp::pattern!({} = ", def.name);
+    let input = if is_readable(server, def) { "" } else { "input " };
+    let start = format!("mcp::pattern!({input}{} = ", def.name);
     is_needed.then(|| after(server, &start, &def.pattern) + ");\n")
 }
 

@@ -36,53 +36,61 @@ pub fn stored_type(def: &TypeDef, field: &Field) -> Ty {
 }
 
 pub fn with_fields(server: &Server, def: &TypeDef, docs: TokenStream, fields: &[Field]) -> String {
-    let name = ident(&def.name);
     let renames =
         |(_, case): &&Case| fields.iter().filter(|field| rename(field, *case).is_some()).count();
     let &(rename_all, case) = CASES.iter().min_by_key(renames).unwrap_or(&CASES[0]);
-    let rename_all = rename_all.map(|case| quote!(, rename_all = #case));
-
-    // A model's misspelt argument should be an error, not a call without it.
+    let rename_all = rename_all.map(|case| quote!(rename_all = #case));
     let is_open = fields.iter().any(|field| field.presence == Presence::Others);
-    let strict = (server.deserialize_inputs && !def.is_output && !is_open)
-        .then(|| quote!(, deny_unknown_fields));
-    let has_default = def.is_input && methods::parameters(server, fields).next().is_none();
-    let derives = derives(server, def, has_default);
+    let (name, derives) = (ident(&def.name), derives(server, def));
 
     let members = fields.iter().map(|field| {
         let (docs, name, stored) = (doc(&field.docs), ident(&field.name), stored_type(def, field));
         let (allow, ty) = (allow_if_complex([&stored]), type_tokens(server, &stored));
         let serde = attributes(server, def, field, rename(field, case));
-        quote!(#docs #serde #allow pub #name: #ty,)
+        let optional = (field.presence == Presence::Optional && !is_readable(server, def))
+            .then(|| quote!(#[optional]));
+        quote!(#docs #serde #allow #optional pub #name: #ty,)
     });
-    let definition = print::item(quote! {
-        #docs
-        #derives
-        #[serde(crate = "mcp::serde" #rename_all #strict)]
-        pub struct #name { #(#members)* }
-    });
+    let body = quote!(pub struct #name { #(#members)* });
+    let definition = if is_readable(server, def) {
+        // A model's misspelt argument should be an error, not a call without it.
+        let strict = (!def.is_output && !is_open).then(|| quote!(deny_unknown_fields));
+        let options = rename_all.into_iter().chain(strict);
+        print::item(quote!(#docs #derives #[serde(crate = "mcp::serde" #(, #options)*)] #body))
+    } else {
+        let open = is_open.then(|| quote!(#[open]));
+        let serde = rename_all.map(|option| quote!(#[serde(#option)]));
+        input(quote!(#open #docs #derives #serde #body))
+    };
     if def.is_input { definition + "\n" + &methods::block(server, def, fields) } else { definition }
 }
 
 pub fn newtype(server: &Server, def: &TypeDef, docs: TokenStream, inner: &Ty) -> String {
-    let (name, derives) = (ident(&def.name), derives(server, def, false));
+    let (name, derives) = (ident(&def.name), derives(server, def));
     let (allow, ty) = (allow_if_complex([inner]), type_tokens(server, inner));
     let whole = (def.is_output && has_integer(inner))
-        .then(|| quote!(#[serde(deserialize_with = "mcp::de::whole")]));
-    print::item(quote! {
-        #docs
-        #derives
-        #[serde(crate = "mcp::serde", transparent)]
-        #allow
-        pub struct #name(#whole pub #ty);
-    })
+        .then(|| quote!(#[serde(deserialize_with = "de::whole")]));
+    let body = quote!(#allow pub struct #name(#whole pub #ty););
+    if is_readable(server, def) {
+        print::item(quote!(#docs #derives #[serde(crate = "mcp::serde", transparent)] #body))
+    } else {
+        input(quote!(#docs #derives #body))
+    }
 }
 
-fn derives(server: &Server, def: &TypeDef, has_default: bool) -> Option<TokenStream> {
+/// `item` in the macro that adds serde's traits, with each `#[optional]` on its field's line.
+fn input(item: TokenStream) -> String {
+    let text = print::item(item).replace("\n    #[optional]\n    ", "\n    #[optional] ");
+    print::in_macro("input", &text)
+}
+
+fn derives(server: &Server, def: &TypeDef) -> Option<TokenStream> {
     let mut traits = vec!["Debug", "Clone"];
-    traits.extend(has_default.then_some("Default"));
-    traits.extend(["PartialEq", "Serialize"]);
-    traits.extend(is_readable(server, def).then_some("Deserialize"));
+    traits.extend(def.has_default.then_some("Default"));
+    traits.push("PartialEq");
+    if is_readable(server, def) {
+        traits.extend(["Serialize", "Deserialize"]);
+    }
     derive(server, &traits, &[])
 }
 
@@ -115,10 +123,9 @@ fn attributes(
     // serde reads a missing `Option` as `None` unless a function is named.
     let needs_key = !def.is_output && !optional && matches!(field.ty, Ty::Option(_));
     let reader = match (keeps_null, whole) {
-        _ if !is_readable(server, def) => None,
-        (true, true) => Some("mcp::de::present_whole"),
-        (true, false) => Some("mcp::de::present"),
-        (false, true) => Some("mcp::de::whole"),
+        (true, true) => Some("de::present_whole"),
+        (true, false) => Some("de::present"),
+        (false, true) => Some("de::whole"),
         (false, false) => needs_key.then_some("Option::deserialize"),
     };
     let may_be_missing = optional || def.is_output && matches!(field.ty, Ty::Option(_));
@@ -128,7 +135,8 @@ fn attributes(
         (field.presence == Presence::Others).then(|| quote!(flatten)),
         (reader.is_some() && may_be_missing).then(|| quote!(default)),
         reader.map(|reader| quote!(deserialize_with = #reader)),
-        optional.then(|| quote!(skip_serializing_if = "Option::is_none")),
+        (optional && is_readable(server, def))
+            .then(|| quote!(skip_serializing_if = "Option::is_none")),
     ];
     let all: Vec<TokenStream> = all.into_iter().flatten().collect();
     (!all.is_empty()).then(|| quote!(#[serde(#(#all),*)]))

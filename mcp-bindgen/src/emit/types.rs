@@ -3,9 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{enums, patterns, print, structs};
-use crate::docs::Docs;
-use crate::model::{Body, Callable, Server, Ty, TypeDef};
+use crate::model::{Callable, Server, Ty, TypeDef};
 
 /// What a tool's file calls an output that has no name of its own, such as a list.
 pub const OUTPUT_ALIAS: &str = "Output";
@@ -47,7 +45,7 @@ pub fn type_tokens(server: &Server, ty: &Ty) -> TokenStream {
     parse(&type_text(server, ty))
 }
 
-fn parse(checked: &str) -> TokenStream {
+pub fn parse(checked: &str) -> TokenStream {
     checked.parse().expect("names and options were checked")
 }
 
@@ -63,6 +61,7 @@ pub fn allow_if_complex<'a>(types: impl IntoIterator<Item = &'a Ty>) -> Option<T
         .then(|| quote!(#[allow(clippy::type_complexity)]))
 }
 
+/// Whether `def` always implements `Deserialize`. Other types do under a feature of the runtime.
 pub fn is_readable(server: &Server, def: &TypeDef) -> bool {
     def.is_output || server.deserialize_inputs
 }
@@ -81,23 +80,4 @@ pub fn derive(server: &Server, listed: &[&str], implied: &[&str]) -> Option<Toke
     }
     let paths = parse(&all.join(", "));
     (!all.is_empty()).then(|| quote!(#[derive(#paths)]))
-}
-
-/// A type and its methods. `intro` goes before its own docs.
-pub fn definition(server: &Server, def: &TypeDef, intro: Option<String>) -> String {
-    let mut docs = Docs(Vec::from_iter(intro));
-    docs.0.extend((!docs.0.is_empty() && !def.docs.0.is_empty()).then(String::new));
-    docs.0.extend(def.docs.0.iter().cloned());
-    let docs = print::doc(&docs);
-    let item = match &def.body {
-        Body::Struct(fields) => structs::with_fields(server, def, docs, fields),
-        Body::Newtype(inner) => structs::newtype(server, def, docs, inner),
-        Body::Enum(variants) => enums::strings(server, def, docs, variants),
-        Body::Constant(value) => enums::constant(server, def, value),
-        Body::Union(branches) => enums::union(server, def, docs, branches),
-    };
-    match patterns::declaration(server, def) {
-        Some(pattern) => format!("{item}\n{pattern}"),
-        None => item,
-    }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use mcp_bindgen_schema::shape::{Document, Kind, Object, Origin, Shape};
 use serde_json::Value;
 
-use super::identity;
+use super::identity::{self, word};
 use crate::names::{self, Identity};
 
 /// Branches with one key are told apart by primes, and after this many by a number.
@@ -158,19 +158,4 @@ fn tag_name(field: &str, values: &[Value]) -> Option<String> {
         [number] => format!("{field} {number}"),
         _ => return None,
     }))
-}
-
-pub fn word(kind: &Kind) -> &'static str {
-    match kind {
-        Kind::Boolean => "Bool",
-        Kind::Integer => "Integer",
-        Kind::Number => "Number",
-        Kind::String => "String",
-        Kind::Enum(_) => "Choice",
-        Kind::List(_) => "List",
-        Kind::Tuple(_) => "Tuple",
-        Kind::Map(_) => "Map",
-        Kind::Object(_) => "Object",
-        Kind::Any | Kind::Never | Kind::Union(_) | Kind::Ref(_) => "Any",
-    }
 }

@@ -75,11 +75,26 @@ fn outline(document: &Document, shape: &Shape, follows_references: bool) -> u64 
     let mut literals =
         Vec::from_iter(document.literals(shape).iter().flatten().map(Value::to_string));
     literals.sort();
-    fnv(&[text, super::branches::word(kind).into(), parts.join(","), literals.join(",")].join(";"))
+    fnv(&[text, word(kind).into(), parts.join(","), literals.join(",")].join(";"))
 }
 
 /// FNV-1a. The lock stores the result, and the standard hasher may change between releases of Rust.
 fn fnv(text: &str) -> u64 {
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
+}
+
+pub fn word(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Boolean => "Bool",
+        Kind::Integer => "Integer",
+        Kind::Number => "Number",
+        Kind::String => "String",
+        Kind::Enum(_) => "Choice",
+        Kind::List(_) => "List",
+        Kind::Tuple(_) => "Tuple",
+        Kind::Map(_) => "Map",
+        Kind::Object(_) => "Object",
+        Kind::Any | Kind::Never | Kind::Union(_) | Kind::Ref(_) => "Any",
+    }
 }

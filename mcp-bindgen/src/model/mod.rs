@@ -3,8 +3,10 @@
 mod branches;
 mod callables;
 mod components;
+mod defaults;
 mod fingerprint;
 mod hoist;
+mod id;
 mod identity;
 mod naming;
 mod overrides;
@@ -20,11 +22,10 @@ use std::collections::BTreeSet;
 use mcp_bindgen_schema::{Catalog, Definition};
 use serde_json::Value;
 
+pub(crate) use self::id::TypeId;
 pub(crate) use self::pattern::{Key, Pattern, Rest};
 pub(crate) use self::pipeline::{bind, bind_leniently, bind_unfiltered, index};
-pub(crate) use self::types::{
-    Body, Branch, Field, Presence, Ty, TypeDef, TypeId, UNRECOGNIZED, Variant,
-};
+pub(crate) use self::types::{Body, Branch, Field, Presence, Ty, TypeDef, UNRECOGNIZED, Variant};
 use crate::names::Record;
 
 /// One server's bindings.

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 use mcp_bindgen_schema::Definition;
 
-use super::{Entry, Output, Server, callables, hoist, naming, overrides, typify, usage};
+use super::{Entry, Output, Server, callables, defaults, hoist, naming, overrides, typify, usage};
 use crate::Error;
 use crate::lock::Lock;
 use crate::names::{self, Record};
@@ -113,6 +113,7 @@ fn build(
     };
     mistakes.extend(overrides::apply(&mut server, tools, options, &own));
     usage::trace(&mut server);
+    defaults::mark(&mut server.types);
     for def in &mut server.types {
         // A shared type recalls what its first user knew it as, and chosen tools have callers.
         def.users.sort_by_key(|&user| chosen.get(user) == Some(&false));

@@ -57,13 +57,13 @@ fn limited_keys<'a>(
 }
 
 /// Marks the branches and types that the decoder needs described in whole.
-pub fn describe(types: &mut [TypeDef], deserialize_inputs: bool) {
+pub fn describe(types: &mut [TypeDef]) {
     let has_constants = with_constants(types);
     let mut open = Vec::new();
     for id in 0..types.len() {
-        let is_read = types[id].is_output || types[id].is_input && deserialize_inputs;
+        let is_used = types[id].is_output || types[id].is_input;
         let mut body = std::mem::take(&mut types[id].body);
-        if is_read && let Body::Union(branches) = &mut body {
+        if is_used && let Body::Union(branches) = &mut body {
             for branch in branches {
                 match sufficient_tags(branch, types, &has_constants) {
                     Some(tags) => branch.tags = Some(tags),

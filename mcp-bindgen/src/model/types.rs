@@ -1,10 +1,8 @@
 //! The Rust types that schemas become.
 
-use super::Pattern;
+use super::{Pattern, TypeId};
 use crate::docs::Docs;
 use crate::names::Identity;
-
-pub type TypeId = usize;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub enum Ty {
@@ -34,6 +32,8 @@ pub struct TypeDef {
     pub users: Vec<usize>,
     pub is_input: bool,
     pub is_output: bool,
+    /// Whether it implements `Default`.
+    pub has_default: bool,
     /// Whether the server's module re-exports it.
     pub exported: bool,
     /// The JSON that a struct or a newtype is decoded from.
@@ -149,6 +149,13 @@ impl Ty {
 }
 
 impl Field {
+    /// Whether `new` takes it: it is required, and has more than one possible value.
+    pub fn is_parameter(&self, types: &[TypeDef]) -> bool {
+        let is_constant =
+            matches!(self.ty, Ty::Named(id) if matches!(types[id].body, Body::Constant(_)));
+        self.presence == Presence::Required && !is_constant
+    }
+
     /// Whether unset, null and a value are three different things to send.
     pub fn has_three_states(&self, of: &TypeDef) -> bool {
         let optional_and_nullable =

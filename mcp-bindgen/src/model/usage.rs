@@ -9,7 +9,7 @@ use crate::docs::Docs;
 const MAX_UNBOXED: usize = 2048;
 
 pub fn trace(server: &mut Server) {
-    let Server { callables, types, depth, deserialize_inputs, .. } = server;
+    let Server { callables, types, depth, .. } = server;
     for (user, callable) in callables.iter_mut().enumerate() {
         let inputs = reachable(types, [callable.arguments], depth);
         let outputs = reachable(types, callable.output.iter().flat_map(Ty::named), depth);
@@ -24,7 +24,7 @@ pub fn trace(server: &mut Server) {
     }
 
     open_output_constants(types);
-    tags::describe(types, *deserialize_inputs);
+    tags::describe(types);
     let mut sizes = vec![None; types.len()];
     for id in 0..types.len() {
         size_of_named(types, &mut sizes, id);

@@ -3,7 +3,16 @@
 /// Declares `Client`: a [`crate::Client`] that each tool's file adds a method to.
 ///
 /// `config` is the project's config file, from the folder of the crate's manifest.
-#[doc(hidden)]
+///
+/// ```
+/// mcp_bindgen_runtime::client! {
+///     server: "tracker",
+///     config: "../.mcp.json",
+///     tools: [],
+/// }
+///
+/// let tracker = Client::new();
+/// ```
 #[macro_export]
 macro_rules! client {
     (server: $server:literal, config: $config:literal, tools: [$($tool:ty),* $(,)?] $(,)?) => {
@@ -58,7 +67,19 @@ macro_rules! client {
 /// Makes a struct the arguments of a tool of the `Client` in scope.
 ///
 /// After the tool's name on the wire come the methods of [`crate::Spec`] that describe it.
-#[doc(hidden)]
+///
+/// ```
+/// use mcp_bindgen_runtime::prelude::*;
+///
+/// mcp::input! {
+///     pub struct CountIssues {}
+/// }
+///
+/// mcp::tool!(CountIssues -> u64 = "count_issues", read_only);
+/// mcp::client! { server: "tracker", config: "../.mcp.json", tools: [CountIssues] }
+///
+/// assert_eq!(<CountIssues as mcp::Tool<Client>>::SPEC.name(), "count_issues");
+/// ```
 #[macro_export]
 macro_rules! tool {
     (
@@ -68,6 +89,13 @@ macro_rules! tool {
         impl $crate::Tool<Client> for $arguments {
             type Output = ($($output)?);
             const SPEC: &$crate::Spec = &$crate::Spec::new($name) $(.$fact($($detail)?))*;
+
+            $crate::__private::if_from_json! {{
+                #[inline]
+                fn from_json(json: &str) -> ::std::result::Result<Self, $crate::serde_json::Error> {
+                    $crate::__private::de::arguments(json)
+                }
+            } else {}}
         }
     };
 }

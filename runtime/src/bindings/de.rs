@@ -9,11 +9,19 @@ use serde::{Deserialize, Deserializer};
 
 use super::buffer;
 pub use super::strict::Strict;
-use crate::UnknownValue;
+use super::unknown::UnknownValue;
 
 /// Takes `5.0` wherever `T` has an integer.
 pub fn whole<'de, D: Deserializer<'de>, T: DeserializeOwned>(json: D) -> Result<T, D::Error> {
     buffer::with(json, |node| T::deserialize(node))
+}
+
+/// Reads a tool's arguments, and takes `5.0` for an integer as its schema does.
+#[cfg(feature = "from-json")]
+pub fn arguments<T: DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
+    let mut json = serde_json::Deserializer::from_str(text);
+    let arguments = whole(&mut json)?;
+    json.end().map(|()| arguments)
 }
 
 /// Tells a null from a missing key.

@@ -3,12 +3,15 @@
 mod buffer;
 mod client;
 pub mod de;
+mod input;
 mod methods;
 mod strict;
 mod strings;
 pub mod union;
+mod unknown;
 
-pub use self::strings::{UnknownValue, look_up};
+pub use self::methods::Maybe;
+pub use self::unknown::{UnknownValue, look_up};
 
 /// The names that every generated file imports.
 pub mod prelude {
@@ -17,6 +20,8 @@ pub mod prelude {
     pub use serde::{Deserialize, Serialize};
     pub use serde_json::Value;
 
+    #[doc(hidden)]
+    pub use super::{de, methods::convert};
     pub use crate::{self as mcp, Error, Number, Reply};
 }
 
@@ -64,7 +69,7 @@ macro_rules! object {
 #[cfg(feature = "resources")]
 #[doc(hidden)]
 #[macro_export]
-macro_rules! if_resources {
+macro_rules! __if_resources {
     ($($item:tt)*) => { $($item)* };
 }
 
@@ -72,6 +77,6 @@ macro_rules! if_resources {
 #[cfg(not(feature = "resources"))]
 #[doc(hidden)]
 #[macro_export]
-macro_rules! if_resources {
+macro_rules! __if_resources {
     ($($item:tt)*) => {};
 }

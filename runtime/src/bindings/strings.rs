@@ -1,46 +1,28 @@
 //! Enums and constants that are strings on the wire.
 
-use std::fmt;
-
-/// A string that isn't one of an enum's values.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct UnknownValue {
-    /// The string that was given.
-    pub found: String,
-    /// The strings that would have done.
-    pub expected: &'static [&'static str],
-}
-
-impl fmt::Display for UnknownValue {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "expected one of {:?}, found {:?}", self.expected, self.found)
-    }
-}
-
-impl std::error::Error for UnknownValue {}
-
-/// The one of `values` that stands where `text` does in `texts`.
-pub fn look_up<T: Clone>(
-    text: &str,
-    texts: &'static [&'static str],
-    values: &[T],
-) -> Result<T, UnknownValue> {
-    let known = texts.iter().zip(values).find(|(known, _)| **known == text);
-    let unknown = || UnknownValue { found: text.into(), expected: texts };
-    known.map(|(_, value)| value.clone()).ok_or_else(unknown)
-}
-
 /// Declares an enum with `as_str`, `Display`, `FromStr`, serde's traits and the usual derives.
 ///
-/// A variant is `Name = "text"`; a last one of `Name(String)` takes every other text.
-#[doc(hidden)]
+/// A variant is `Name = "text"`; a last one of `Name(String)` takes every other text, and is the
+/// default, with no text in it.
+///
+/// ```
+/// mcp_bindgen_runtime::string_enum! {
+///     pub enum State {
+///         Open = "open",
+///         Unrecognized(String),
+///     }
+/// }
+///
+/// assert_eq!(State::Open.as_str(), "open");
+/// assert_eq!("draft".parse(), Ok(State::Unrecognized("draft".into())));
+/// ```
 #[macro_export]
 macro_rules! string_enum {
     (
         $(#[$meta:meta])*
         pub enum $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }
     ) => {
-        $crate::string_type! {
+        $crate::__private::string_type! {
             $(#[$meta])* #[derive(Copy)] pub enum $name { $($(#[$doc])* $variant,)* };
             $name { $($text => Self::$variant,)* }
         }
@@ -51,7 +33,7 @@ macro_rules! string_enum {
             $($(#[$doc:meta])* $variant:ident $(= $text:literal)? $(($other:ty))?,)*
         }
     ) => {
-        $crate::string_type! {
+        $crate::__private::string_type! {
             $(#[$meta])* pub enum $name { $($(#[$doc])* $variant $(($other))?,)* };
             $name { $($($text => Self::$variant,)?)* $($(else $variant($other))?)* }
         }
@@ -59,11 +41,18 @@ macro_rules! string_enum {
 }
 
 /// Declares a unit struct for a field that has one possible value.
-#[doc(hidden)]
+///
+/// ```
+/// mcp_bindgen_runtime::constant! {
+///     pub struct Kind = "circle";
+/// }
+///
+/// assert_eq!(mcp_bindgen_runtime::json!(Kind), "circle");
+/// ```
 #[macro_export]
 macro_rules! constant {
     ($(#[$meta:meta])* pub struct $name:ident = $text:literal;) => {
-        $crate::string_type! {
+        $crate::__private::string_type! {
             $(#[$meta])* #[derive(Copy, Default)] pub struct $name;;
             $name { $text => Self, }
         }
@@ -73,7 +62,7 @@ macro_rules! constant {
 /// Gives a type whose values stand for texts all that [`string_enum!`] promises.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! string_type {
+macro_rules! __string_type {
     (
         $definition:item;
         $name:ident {
@@ -87,6 +76,13 @@ macro_rules! string_type {
         // The derive would add a function, and with it a unit of code generation for each module.
         impl Eq for $name {}
 
+        $(impl Default for $name {
+            #[inline]
+            fn default() -> Self {
+                Self::$other(<$rest>::new())
+            }
+        })?
+
         impl $name {
             /// The text on the wire.
             #[inline]
@@ -98,10 +94,10 @@ macro_rules! string_type {
             }
         }
 
-        impl $crate::union::Described for $name {
+        impl $crate::__private::union::Described for $name {
             #[inline]
-            fn pattern() -> &'static $crate::union::Pattern {
-                &$crate::union::Pattern::Enum(&[$($text),*])
+            fn pattern() -> &'static $crate::__private::union::Pattern {
+                &$crate::__private::union::Pattern::Enum(&[$($text),*])
             }
         }
 
@@ -110,7 +106,7 @@ macro_rules! string_type {
 
             #[inline]
             fn from_str(text: &str) -> ::std::result::Result<Self, $crate::UnknownValue> {
-                $crate::look_up(text, &[$($text),*], &[$($this $(::$variant)?),*])
+                $crate::__private::look_up(text, &[$($text),*], &[$($this $(::$variant)?),*])
                     $(.or_else(|unknown| Ok(Self::$other(unknown.found))))?
             }
         }
@@ -135,7 +131,7 @@ macro_rules! string_type {
             fn deserialize<__D: $crate::serde::Deserializer<'de>>(
                 json: __D,
             ) -> ::std::result::Result<Self, __D::Error> {
-                $crate::de::parsed(json)
+                $crate::__private::de::parsed(json)
             }
         }
     };

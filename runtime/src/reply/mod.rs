@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 pub use self::content::{Binary, Content, Resource, ResourceLink};
 use self::raw::Mismatch;
 pub(crate) use self::raw::{Origin, RawReply, decode, value_or_text};
-use crate::de::Strict;
+use crate::bindings::de::Strict;
 use crate::tool::Packaging;
 use crate::{Error, ErrorKind, Tool};
 

@@ -1,42 +1,15 @@
 //! What changed between two listings of a server, and whether callers of the old one break.
 
+mod change;
 mod rules;
 mod shapes;
 
-use std::fmt;
-
 use serde_json::Value;
 
+use self::change::Findings;
+pub use self::change::{Change, Severity};
 use self::shapes::Side;
 use crate::{Catalog, Definition, normalize};
-
-/// How much a [`Change`] matters to a caller.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
-    /// Old calls work as before.
-    Harmless,
-    /// Old calls work as before, but code may need an edit once the bindings are regenerated.
-    Api,
-    /// An old call may be refused, be misread, or do something else.
-    Breaking,
-}
-
-/// One difference between two listings.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Change {
-    /// The tool, prompt or resource template.
-    pub name: String,
-    /// How much it matters.
-    pub severity: Severity,
-    /// What changed, in words.
-    pub what: String,
-}
-
-impl fmt::Display for Change {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.name.escape_debug(), self.what)
-    }
-}
 
 /// Every change from `old` to `new`: tools, then prompts, then resource templates.
 pub fn between(old: &Catalog, new: &Catalog) -> Vec<Change> {
@@ -50,18 +23,6 @@ pub fn between(old: &Catalog, new: &Catalog) -> Vec<Change> {
 /// The changes to tools alone.
 pub fn tools(old: &Catalog, new: &Catalog) -> Vec<Change> {
     lists("tool", &old.tools, &new.tools, tool)
-}
-
-#[derive(Default)]
-struct Findings(Vec<(Severity, String)>);
-
-impl Findings {
-    fn add(&mut self, breaking: bool, what: impl Into<String>) {
-        let finding = (if breaking { Severity::Breaking } else { Severity::Harmless }, what.into());
-        if !self.0.contains(&finding) {
-            self.0.push(finding);
-        }
-    }
 }
 
 fn lists(

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{Findings, rules};
+use super::change::Findings;
+use super::rules;
 use crate::json::order_blind_default;
 use crate::shape::{Choice, Document, Kind, Notes, Object, Shape};
 

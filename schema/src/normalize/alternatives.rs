@@ -6,36 +6,11 @@ use serde_json::Value;
 
 use super::conjunction::Conjunction;
 use super::dialect::Types;
+use super::limits::MAX_COMBINATIONS;
 use super::reader::Reader;
 use super::refs::Address;
-use super::{COPIES_PER_OBJECT, MAX_COMBINATIONS, MAX_COPIES, unions};
+use super::unions;
 use crate::shape::{Notes, Shape};
-
-/// How often subschemas have been read again, as each branch reads the fields that all share.
-pub struct Copies {
-    seen: HashSet<Address>,
-    made: usize,
-    allowed: usize,
-}
-
-impl Copies {
-    pub fn new(root: &Value) -> Self {
-        let allowed = MAX_COPIES + COPIES_PER_OBJECT * count_objects(root);
-        Self { seen: HashSet::new(), made: 0, allowed }
-    }
-
-    pub fn count(&mut self, schema: &Value) {
-        self.made += usize::from(!self.seen.insert(schema));
-    }
-}
-
-fn count_objects(value: &Value) -> usize {
-    match value {
-        Value::Object(members) => 1 + members.values().map(count_objects).sum::<usize>(),
-        Value::Array(items) => items.iter().map(count_objects).sum(),
-        _ => 0,
-    }
-}
 
 impl<'a> Reader<'a> {
     /// The shape of a conjunction that has branches to pick from. `place` is where it stands.

@@ -5,7 +5,7 @@
 //! |---|---|
 //! | `refs` | Finds what each `$ref` points at. |
 //! | `dialect` | Reads a keyword in whichever draft, or mistake, it is written. |
-//! | `conjunction` | Flattens `$ref`, `allOf` and nullable wrappers into one list of rules. |
+//! | `gather` | Flattens `$ref`, `allOf` and nullable wrappers into one `conjunction` of rules. |
 //! | `alternatives` | Multiplies out `anyOf` and `oneOf`, within limits. |
 //! | `reader` | Reads each reference's target once, and ties off recursion. |
 //! | `objects`, `arrays` | Build the shape of one alternative. |
@@ -15,6 +15,8 @@ mod alternatives;
 mod arrays;
 mod conjunction;
 mod dialect;
+mod gather;
+mod limits;
 mod objects;
 mod reader;
 mod refs;
@@ -22,22 +24,8 @@ mod unions;
 
 use serde_json::Value;
 
+pub use self::limits::{COPIES_PER_OBJECT, MAX_COMBINATIONS, MAX_COPIES, MAX_DEPTH, MAX_EXPANSION};
 use crate::shape::{Document, Kind, Object, Rest, Shape};
-
-/// How deep a schema may nest, counting through `$ref`.
-pub const MAX_DEPTH: usize = 64;
-
-/// How many subschemas one schema may expand to, through `$ref`, `allOf` and unions.
-pub const MAX_EXPANSION: usize = 200_000;
-
-/// How many more alternatives a union may have, once multiplied out, than its schema has branches.
-pub const MAX_COMBINATIONS: usize = 64;
-
-/// How many copies of subschemas the unions of one schema may make, beyond [`COPIES_PER_OBJECT`].
-pub const MAX_COPIES: usize = 2_000;
-
-/// How many further copies each JSON object in a schema allows.
-pub const COPIES_PER_OBJECT: usize = 16;
 
 /// Normalises the schema of any value.
 pub fn value(schema: &Value) -> Document {

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::alternatives::Copies;
 use super::conjunction::{Conjunction, Key};
 use super::dialect::Types;
+use super::limits::{Copies, MAX_DEPTH, MAX_EXPANSION};
 use super::refs::{self, Address, Links};
-use super::{MAX_DEPTH, MAX_EXPANSION, unions};
+use super::unions;
 use crate::shape::{Choice, Document, Kind, Notes, Origin, Shape, Target, Warning};
 
 /// The most nodes that a list or a map may have and still be written out wherever it is used.

@@ -39,6 +39,9 @@ fn hazards_and_random_schemas_make_a_crate_that_every_lint_passes() {
     project.cargo_in("linted-readable", &["clippy", "--quiet", "--", "-Dwarnings"]).ok();
     generate(&project, &catalogs, &["--out=linted"]);
     project.cargo_in("linted", &["clippy", "--quiet", "--", "-Dwarnings"]).ok();
+    project
+        .cargo_in("linted", &["clippy", "--quiet", "--features=testing", "--", "-Dwarnings"])
+        .ok();
     project.cargo_in("linted", &["doc", "--quiet", "--no-deps"]).ok();
     project.cargo_in("linted", &["fmt", "--check"]).ok();
     assert!(
@@ -67,7 +70,7 @@ fn mistakes_are_compile_errors() {
         ("other::Client::new().call(ListIssues::new())", "error[E0277]"),
         ("other::Client::new().as_ref().call(ListIssues::new())", "error[E0599]"),
         (
-            "const { mcp_servers::mcp::require_version(\"0.0\") }",
+            "const { mcp_servers::mcp::__private::require_version(\"0.0\") }",
             "generated for another version of mcp-bindgen-runtime",
         ),
     ];

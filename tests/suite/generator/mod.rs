@@ -1,5 +1,7 @@
 //! From schemas to Rust, and the three front ends.
 
+mod api;
+mod call_sites;
 mod compiled;
 mod drift;
 mod front_ends;

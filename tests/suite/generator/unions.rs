@@ -1,7 +1,7 @@
 //! Which branch a value decodes to.
 
 use mcp_bindgen_macros::mcp_server;
-use mcp_bindgen_runtime::de::Strict;
+use mcp_bindgen_runtime::__private::de::Strict;
 use mcp_bindgen_runtime::{Value, json};
 use mcp_bindgen_tests::assert_has;
 

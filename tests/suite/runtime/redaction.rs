@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use fastrand::Rng;
-use mcp_bindgen_runtime::secrets::{Found, Secrets, find, find_in_argument};
+use mcp_bindgen_runtime::__private::secrets::{Found, Secrets, find, find_in_argument};
 use mcp_bindgen_runtime::{Value, json};
 
 /// A name, and a value with `§` where the secret goes.

@@ -13,18 +13,17 @@ impl Client {
     }
 }
 
-/// The arguments of [`Client::close_issue`].
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(crate = "mcp::serde")]
-pub struct CloseIssue {
-    pub id: i64,
-    pub reason: Reason,
+mcp::input! {
+    /// The arguments of [`Client::close_issue`].
+    #[derive(Debug, Clone, PartialEq)]
+    pub struct CloseIssue {
+        pub id: i64,
+        pub reason: Reason,
+    }
 }
 
 impl CloseIssue {
-    mcp::methods! {
-        new(id: i64, reason: Reason);
-    }
+    mcp::methods! { new(id: i64, reason: Reason); }
 }
 
 mcp::string_enum! {

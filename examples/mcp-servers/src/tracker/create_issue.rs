@@ -15,33 +15,32 @@ impl Client {
     }
 }
 
-/// The arguments of [`Client::create_issue`].
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(crate = "mcp::serde")]
-pub struct CreateIssue {
-    /// One line that says what is wrong.
-    pub title: String,
-    /// Default: `[]`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub labels: Option<Vec<String>>,
-    /// Where it happens.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub location: Option<Location>,
+mcp::input! {
+    /// The arguments of [`Client::create_issue`].
+    #[derive(Debug, Clone, PartialEq)]
+    pub struct CreateIssue {
+        /// One line that says what is wrong.
+        pub title: String,
+        /// Default: `[]`.
+        #[optional] pub labels: Option<Vec<String>>,
+        /// Where it happens.
+        #[optional] pub location: Option<Location>,
+    }
 }
 
 impl CreateIssue {
     mcp::methods! {
         new(title: impl Into<String>);
-        labels(impl IntoIterator<Item = impl Into<String>>);
+        labels(impl IntoIterator<Item = impl Into<String>>) => convert::list;
         location(Location);
     }
 }
 
 /// The output of [`Client::create_issue`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "mcp::serde")]
 pub struct CreateIssueOutput {
-    #[serde(deserialize_with = "mcp::de::whole")]
+    #[serde(deserialize_with = "de::whole")]
     pub id: i64,
     pub title: String,
     pub state: State,

@@ -13,15 +13,14 @@ impl Client {
     }
 }
 
-/// The arguments of [`Client::export`].
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-#[serde(crate = "mcp::serde")]
-pub struct Export {}
+mcp::input! {
+    /// The arguments of [`Client::export`].
+    #[derive(Debug, Clone, Default, PartialEq)]
+    pub struct Export {}
+}
 
 impl Export {
-    mcp::methods! {
-        new();
-    }
+    mcp::methods! { new(); }
 }
 
 mcp::tool!(Export = "export", read_only);

@@ -17,64 +17,45 @@ impl Client {
     }
 }
 
-/// The arguments of [`Client::list_issues`].
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-#[serde(crate = "mcp::serde")]
-pub struct ListIssues {
-    /// The most issues to return.
-    ///
-    /// Range: at least 0. Format: `uint`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub limit: Option<Option<i64>>,
-    /// Only issues in this state.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub state: Option<Option<State>>,
+mcp::input! {
+    /// The arguments of [`Client::list_issues`].
+    #[derive(Debug, Clone, Default, PartialEq)]
+    pub struct ListIssues {
+        /// The most issues to return.
+        ///
+        /// Range: at least 0. Format: `uint`.
+        #[serde(default, deserialize_with = "de::present")]
+        #[optional] pub limit: Option<Option<i64>>,
+        /// Only issues in this state.
+        #[serde(default, deserialize_with = "de::present")]
+        #[optional] pub state: Option<Option<State>>,
+    }
 }
 
 impl ListIssues {
     mcp::methods! {
         new();
-    }
-
-    pub fn limit(mut self, value: i64) -> Self {
-        self.limit = Some(Some(value));
-        self
-    }
-
-    /// Sends `null`.
-    pub fn limit_null(mut self) -> Self {
-        self.limit = Some(None);
-        self
-    }
-
-    pub fn state(mut self, value: State) -> Self {
-        self.state = Some(Some(value));
-        self
-    }
-
-    /// Sends `null`.
-    pub fn state_null(mut self) -> Self {
-        self.state = Some(None);
-        self
+        limit(i64), limit_null;
+        state(State), state_null;
     }
 }
 
 /// The output of [`Client::list_issues`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "mcp::serde")]
 pub struct ListIssuesOutput {
     /// Each item: A problem that someone reported.
     pub issues: Vec<Issue>,
     /// How many issues match, with those beyond the limit.
-    #[serde(deserialize_with = "mcp::de::whole")]
+    #[serde(deserialize_with = "de::whole")]
     pub total: i64,
 }
 
 /// A problem that someone reported.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "mcp::serde")]
 pub struct Issue {
-    #[serde(deserialize_with = "mcp::de::whole")]
+    #[serde(deserialize_with = "de::whole")]
     pub id: i64,
     pub title: String,
     pub state: State,

@@ -25,4 +25,4 @@ mcp::client! {
     tools: [CloseIssue, CreateIssue, Export, ListIssues],
 }
 
-const _: () = mcp::require_version("0.1");
+const _: () = mcp::__private::require_version("0.1");

@@ -3,18 +3,16 @@
 use mcp_bindgen_runtime::prelude::*;
 
 /// A place in the code.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "mcp::serde")]
 pub struct Location {
     pub file: String,
-    #[serde(deserialize_with = "mcp::de::whole")]
+    #[serde(deserialize_with = "de::whole")]
     pub line: i64,
 }
 
 impl Location {
-    mcp::methods! {
-        new(file: impl Into<String>, line: i64);
-    }
+    mcp::methods! { new(file: impl Into<String>, line: i64); }
 }
 
 mcp::string_enum! {

@@ -26,7 +26,7 @@ pub async fn run(context: &Context, args: Run) -> Result<u8> {
     };
     let workshop = Workshop::prepare(context)?;
     let mut program = workshop.compile(&snippet)?;
-    program.args(&args.arguments).env(mcp_bindgen_runtime::NOTES_VARIABLE, "1");
+    program.args(&args.arguments).env(mcp_bindgen_runtime::__private::NOTES_VARIABLE, "1");
 
     let Some(limit) = args.timeout else { return hand_over(program) };
     let mut running =

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use heck::ToShoutySnakeCase;
-use mcp_bindgen_runtime::secrets::{Found, find, find_in_argument};
+use mcp_bindgen_runtime::__private::secrets::{Found, find, find_in_argument};
 use serde_json::Value;
 
 use super::template::{self, Piece, Template, UNKNOWN};

@@ -1,12 +1,14 @@
 //! Names every callable, and then its types and their members.
 
 mod branches;
+mod key;
 mod members;
 mod parameters;
 mod types;
 
 use mcp_bindgen_schema::Definition;
 
+use self::key::callable_key;
 use self::members::name_members;
 pub use self::parameters::Disputed;
 use self::parameters::order_parameters;
@@ -54,14 +56,6 @@ pub fn name_all(
 fn pins_members_of(memory: &Memory, key: &str) -> bool {
     let prefix = format!("{key} ");
     memory.names.range(prefix.clone()..).next().is_some_and(|(pin, _)| pin.starts_with(&prefix))
-}
-
-fn callable_key(role: Role, definition: &Definition) -> String {
-    match role {
-        Role::Tool => format!("tool {}", definition.name()),
-        Role::Prompt => format!("prompt {}", definition.name()),
-        Role::Template => format!("template {}", definition.name()),
-    }
 }
 
 /// Names the methods, in the catalog's order. Unbound tools take part too, so that a filter

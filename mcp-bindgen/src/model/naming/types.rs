@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::callable_key;
+use super::key::callable_key;
 use crate::model::hoist::{Owner, Place};
 use crate::model::{Body, Server, TypeDef};
 use crate::names::{self, Allocator, Claim, Key, Memory, Record};

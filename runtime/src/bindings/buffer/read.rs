@@ -8,7 +8,7 @@ use serde::de::{DeserializeSeed, Error as _, MapAccess, SeqAccess, Unexpected, V
 use serde::{Deserializer, forward_to_deserialize_any};
 use serde_json::{Error, Value};
 
-use super::{Children, Node, SHARE, SHARED, Token};
+use super::node::{Children, Node, SHARE, SHARED, Token};
 
 impl Node<'_> {
     /// The integer that it equals.

@@ -8,7 +8,7 @@ use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Number;
 
-use super::{Buffer, SHARED, SPARE, Token};
+use super::node::{Buffer, SHARED, SPARE, Token};
 
 /// Takes the buffer that a value is in already, or else fills one.
 pub struct Source;

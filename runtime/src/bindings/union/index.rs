@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Branch;
+use super::branch::Branch;
 use super::pattern::{Pattern, spelling};
 use crate::bindings::buffer::{Node, Token};
 

@@ -1,13 +1,11 @@
 //! What a branch allows, and how well a value fits that.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
-use std::ops::Add;
 
 use mcp_bindgen_schema::json;
 use serde_json::Value;
 
-use super::{Choice, Union};
+use super::distance::{Choice, Distance};
 use crate::bindings::buffer::{Node, Token};
 
 /// A set of JSON values, as [`pattern!`](crate::pattern) writes it.
@@ -32,7 +30,7 @@ pub enum Pattern {
     Tuple(&'static [Pattern]),
     /// The fields are sorted by key.
     Object(&'static [Field], Rest),
-    Union(&'static Union),
+    Union(&'static dyn Choose),
     /// A function, since a type may contain itself.
     Type(fn() -> &'static Pattern),
 }
@@ -53,6 +51,12 @@ pub enum Rest {
     Kept(&'static Pattern),
 }
 
+/// A union, as the patterns that contain it see it.
+pub trait Choose: Sync {
+    /// The branch that `node` fits best.
+    fn choose(&'static self, node: Node<'_>) -> Option<Choice>;
+}
+
 /// A type that can be named in a pattern.
 pub trait Described {
     /// The values that it is decoded from.
@@ -70,52 +74,6 @@ macro_rules! describe {
 }
 
 describe!(Value = Any, bool = Bool, i64 = I64, u64 = U64, crate::Number = Number, String = String);
-
-/// How far a value is from a pattern that can hold it. Less is better, and earlier fields count first.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Distance {
-    /// Values that only an `Unrecognized` inside can hold, and required nulls that are left out.
-    pub unrecognized: usize,
-    /// Keys that a closed object forbids, and nulls that stand for a missing key.
-    irregular: usize,
-    /// How much is under keys that no field takes.
-    lost: usize,
-    /// Values that are named by a constant or an enum, and not merely allowed.
-    named: Reverse<usize>,
-    /// Those of them that are the only value allowed.
-    constant: Reverse<usize>,
-}
-
-impl Distance {
-    pub const ZERO: Self =
-        Self { unrecognized: 0, irregular: 0, lost: 0, named: Reverse(0), constant: Reverse(0) };
-    const UNRECOGNIZED: Self = Self { unrecognized: 1, ..Self::ZERO };
-    const IRREGULAR: Self = Self { irregular: 1, ..Self::ZERO };
-
-    /// Of a value that is one of `literals`.
-    fn among(literals: &[&str]) -> Self {
-        Self { named: Reverse(1), constant: Reverse((literals.len() == 1).into()), ..Self::ZERO }
-    }
-
-    /// What the literals alone add to this.
-    pub fn of_literals(self) -> Self {
-        Self { named: self.named, constant: self.constant, ..Self::ZERO }
-    }
-}
-
-impl Add for Distance {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            unrecognized: self.unrecognized + other.unrecognized,
-            irregular: self.irregular + other.irregular,
-            lost: self.lost + other.lost,
-            named: Reverse(self.named.0 + other.named.0),
-            constant: Reverse(self.constant.0 + other.constant.0),
-        }
-    }
-}
 
 impl Pattern {
     /// `None` if `node` has another type, lacks a key or differs from a constant.
@@ -184,7 +142,7 @@ fn total(mut parts: impl Iterator<Item = Option<Distance>>) -> Option<Distance> 
 fn object(fields: &'static [Field], rest: &'static Rest, node: Node<'_>) -> Option<Distance> {
     let mut missing = fields.iter().filter(|field| field.required).count();
     let present = total(node.members().map(|(key, value)| {
-        let lost = Distance { lost: value.size(), ..Distance::ZERO };
+        let lost = Distance::lost(value.size());
         match (fields.binary_search_by_key(&key, |field| field.key).map(|at| &fields[at]), rest) {
             (Ok(field), _) => {
                 missing = missing.saturating_sub(field.required.into());
@@ -202,54 +160,4 @@ fn object(fields: &'static [Field], rest: &'static Rest, node: Node<'_>) -> Opti
     let absent = |field: &&Field| field.required && node.members().all(|(key, _)| key != field.key);
     let is_nullable = |field: &Field| matches!(field.pattern, Pattern::Nullable(_));
     fields.iter().filter(absent).all(is_nullable).then(|| present + Distance::UNRECOGNIZED)
-}
-
-/// Says which JSON a type is decoded from, so that a union can pick its branch.
-///
-/// | Pattern | Stands for |
-/// |---|---|
-/// | `String`, `Issue` | what that type takes |
-/// | `"a"`, `("a" \| "b")` | these strings |
-/// | `(= 1 \| true \| "[0.5]")` | these other values; in quotes, as JSON text |
-/// | `(P or null)` | `P`, or null |
-/// | `(P but Q)` | `P`, except what `Q` takes |
-/// | `[P ..]`, `[P, Q]` | a list, a tuple |
-/// | `{ "a": P, "b"? Q }` | an object that requires `a` and may have `b` |
-/// | `{ .. P }`, `{ .. ! }` | an object whose other keys hold `P`, or that has none |
-#[doc(hidden)]
-#[macro_export]
-macro_rules! pattern {
-    ($name:ident = $pattern:tt) => {
-        impl $crate::union::Described for $name {
-            #[inline]
-            fn pattern() -> &'static $crate::union::Pattern {
-                const { &$crate::pattern!($pattern) }
-            }
-        }
-    };
-    ($name:ident) => { $crate::union::Pattern::Type(<$name as $crate::union::Described>::pattern) };
-    ($text:literal) => { $crate::union::Pattern::Strings(&[$text]) };
-    (($inner:tt or null)) => { $crate::union::Pattern::Nullable(&$crate::pattern!($inner)) };
-    (($allowed:tt but $excluded:tt)) => {
-        $crate::union::Pattern::Except(&$crate::pattern!($allowed), &$crate::pattern!($excluded))
-    };
-    ((= $($json:literal)|*)) => { $crate::union::Pattern::Values(&[$(concat!($json)),*]) };
-    (($($text:literal)|+)) => { $crate::union::Pattern::Strings(&[$($text),+]) };
-    ([$item:tt ..]) => { $crate::union::Pattern::List(&$crate::pattern!($item)) };
-    ([$($item:tt),+]) => { $crate::union::Pattern::Tuple(&[$($crate::pattern!($item)),+]) };
-    ({ $($key:literal $presence:tt $value:tt),* $(,)? $(.. $rest:tt $(,)?)? }) => {
-        $crate::union::Pattern::Object(
-            &[$($crate::union::Field {
-                key: $key,
-                required: $crate::pattern!(@required $presence),
-                pattern: $crate::pattern!($value),
-            }),*],
-            $crate::pattern!(@rest $($rest)?),
-        )
-    };
-    (@required :) => { true };
-    (@required ?) => { false };
-    (@rest) => { $crate::union::Rest::Dropped };
-    (@rest !) => { $crate::union::Rest::Forbidden };
-    (@rest $kept:tt) => { $crate::union::Rest::Kept(&$crate::pattern!($kept)) };
 }
