@@ -3,7 +3,7 @@
 use proc_macro2::Literal;
 
 use super::callable::{shared_file, tool_file};
-use super::definitions;
+use super::locked;
 use super::print::{self, indent};
 use crate::docs::{Docs, code, first_sentence};
 use crate::model::{Callable, Role, Server};
@@ -53,7 +53,7 @@ pub fn body(server: &Server, config: &str, layout: Layout) -> String {
     parts.extend((!tools.is_empty()).then(|| section(&tools)));
     parts.extend((!others.is_empty()).then(|| match layout {
         Layout::Files => section(&others),
-        Layout::Inline => print::in_macro("if_resources", &section(&others)),
+        Layout::Inline => print::in_macro("__private::if_resources", &section(&others)),
     }));
     if server.types.iter().any(|def| def.is_shared()) {
         let types = module("types", &|| shared_file(server).unwrap_or_default());
@@ -64,14 +64,14 @@ pub fn body(server: &Server, config: &str, layout: Layout) -> String {
         tools.iter().map(|tool| &*server.types[tool.arguments].name).collect();
     let (name, config) = (Literal::string(&server.name), Literal::string(config));
     let definitions = match layout {
-        Layout::Files => format!("include_str!({:?})", definitions::FILE),
-        Layout::Inline => Literal::string(&definitions::lines(server)).to_string(),
+        Layout::Files => format!("include_str!({:?})", locked::FILE),
+        Layout::Inline => Literal::string(&locked::lines(server)).to_string(),
     };
     let client = format!(
         "server: {name},\nconfig: {config},\n{}definitions: {definitions},\n",
         print::list("tools: [", &arguments, "],")
     );
     parts.push(print::in_macro("client", &client));
-    parts.push(format!("const _: () = mcp::require_version({VERSION:?});\n"));
+    parts.push(format!("const _: () = mcp::__private::require_version({VERSION:?});\n"));
     parts.join("\n")
 }

@@ -1,7 +1,9 @@
 //! Turns the model into text. Nothing here can fail.
 
 mod callable;
-mod definitions;
+mod locked;
+mod convert;
+mod definition;
 mod enums;
 mod guide;
 mod index;

@@ -4,7 +4,16 @@
 ///
 /// `config` is the project's config file, from the folder of the crate's manifest. `definitions`
 /// is expanded only under the feature `agent`.
-#[doc(hidden)]
+///
+/// ```
+/// mcp_bindgen_runtime::client! {
+///     server: "tracker",
+///     config: "../.mcp.json",
+///     tools: [],
+/// }
+///
+/// let tracker = Client::new();
+/// ```
 #[macro_export]
 macro_rules! client {
     (
@@ -82,7 +91,19 @@ macro_rules! if_agent {
 /// Makes a struct the arguments of a tool of the `Client` in scope.
 ///
 /// After the tool's name on the wire come the methods of [`crate::Spec`] that describe it.
-#[doc(hidden)]
+///
+/// ```
+/// use mcp_bindgen_runtime::prelude::*;
+///
+/// mcp::input! {
+///     pub struct CountIssues {}
+/// }
+///
+/// mcp::tool!(CountIssues -> u64 = "count_issues", read_only);
+/// mcp::client! { server: "tracker", config: "../.mcp.json", tools: [CountIssues] }
+///
+/// assert_eq!(<CountIssues as mcp::Tool<Client>>::SPEC.name(), "count_issues");
+/// ```
 #[macro_export]
 macro_rules! tool {
     (
@@ -92,6 +113,13 @@ macro_rules! tool {
         impl $crate::Tool<Client> for $arguments {
             type Output = ($($output)?);
             const SPEC: &$crate::Spec = &$crate::Spec::new($name) $(.$fact($($detail)?))*;
+
+            $crate::__private::if_from_json! {{
+                #[inline]
+                fn from_json(json: &str) -> ::std::result::Result<Self, $crate::serde_json::Error> {
+                    $crate::__private::de::arguments(json)
+                }
+            } else {}}
         }
     };
 }

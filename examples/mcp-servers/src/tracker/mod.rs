@@ -26,4 +26,4 @@ mcp::client! {
     definitions: include_str!("definitions.jsonl"),
 }
 
-const _: () = mcp::require_version("0.1");
+const _: () = mcp::__private::require_version("0.1");
