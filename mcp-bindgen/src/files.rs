@@ -5,6 +5,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use walkdir::WalkDir;
+
 use crate::Error;
 
 const TEMPORARY: &str = ".mcp-bindgen-tmp";
@@ -18,7 +20,7 @@ pub struct Files {
     /// By path from the folder, with `/`.
     files: BTreeMap<String, String>,
     /// Subfolders to leave as they are.
-    spared: Vec<String>,
+    kept_folders: Vec<String>,
 }
 
 /// How one file on disk differs from what would be generated.
@@ -58,8 +60,8 @@ impl Files {
         self.files.insert(path, text);
     }
 
-    pub(crate) fn spare(&mut self, folder: String) {
-        self.spared.push(folder + "/");
+    pub(crate) fn keep_folder(&mut self, folder: String) {
+        self.kept_folders.push(folder + "/");
     }
 
     /// Each path and its text.
@@ -79,10 +81,10 @@ impl Files {
                 _ => differences.push(Difference::Changed(path.clone())),
             }
         }
-        let obsolete = listing(folder).into_iter().filter(|path| {
+        let obsolete = candidate_files(folder).into_iter().filter(|path| {
             !self.files.contains_key(path)
-                && !self.spared.iter().any(|spared| path.starts_with(spared))
-                && (is_temporary(path) || is_ours(folder, path))
+                && !self.kept_folders.iter().any(|kept| path.starts_with(kept))
+                && (is_temporary(path) || is_generated(folder, path))
         });
         differences.extend(obsolete.map(Difference::Obsolete));
         differences
@@ -98,7 +100,7 @@ impl Files {
         let differences = self.compare(folder);
         for difference in &differences {
             if let Difference::Changed(path) = difference
-                && !is_ours(folder, path)
+                && !is_generated(folder, path)
             {
                 let why =
                     "mcp-bindgen didn't write it; move it, or choose another folder with --out";
@@ -204,7 +206,7 @@ fn same_text(bytes: &[u8], text: &str) -> bool {
     bytes == text.as_bytes() || String::from_utf8_lossy(bytes).replace("\r\n", "\n") == text
 }
 
-fn is_ours(folder: &Path, path: &str) -> bool {
+fn is_generated(folder: &Path, path: &str) -> bool {
     let header = header(path);
     let mut start = Vec::new();
     let read = fs::File::open(folder.join(path))
@@ -214,22 +216,15 @@ fn is_ours(folder: &Path, path: &str) -> bool {
 }
 
 /// The files in the places where any is ever generated. Links are not followed.
-fn listing(folder: &Path) -> Vec<String> {
-    let mut files = Vec::new();
-    let mut folders = vec![(PathBuf::from(folder), String::new())];
-    while let Some((folder, prefix)) = folders.pop() {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let (Ok(kind), Ok(name)) = (entry.file_type(), entry.file_name().into_string()) else {
-                continue;
-            };
-            let path = format!("{prefix}{name}");
-            if kind.is_file() {
-                files.push(path);
-            } else if kind.is_dir() && (path == "src" || prefix == "src/") {
-                folders.push((entry.path(), path + "/"));
-            }
-        }
-    }
+fn candidate_files(folder: &Path) -> Vec<String> {
+    let entries = WalkDir::new(folder).max_depth(3).into_iter().filter_entry(|entry| {
+        entry.depth() != 1 || entry.file_type().is_file() || entry.file_name() == "src"
+    });
+    let mut files: Vec<String> = (entries.flatten())
+        .filter(|entry| entry.depth() > 0 && entry.file_type().is_file())
+        .filter_map(|file| Some(file.path().strip_prefix(folder).ok()?.to_str()?.to_owned()))
+        .map(|path| path.replace(std::path::MAIN_SEPARATOR, "/"))
+        .collect();
     files.sort();
     files
 }

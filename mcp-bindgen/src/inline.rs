@@ -7,6 +7,7 @@ use mcp_bindgen_schema::Unlisted;
 use crate::error::closest;
 use crate::lock::Lock;
 use crate::project::{Project, relative_path};
+use crate::relock::Displacement;
 use crate::{Error, emit, options};
 
 /// Where a catalog comes from.
@@ -97,8 +98,8 @@ impl Request {
 
 /// `listed`, with the names and argument orders of its server's lock, if there is one.
 fn relocked(project: &Project, mut listed: Lock) -> Result<Lock, Error> {
-    if let Some(earlier) = project.lock(&listed.server)? {
-        project.relock(&mut listed, Some(&earlier))?.0.check_parameters()?;
+    if project.lock_path(&listed.server).exists() {
+        project.relock_saved(&mut listed, Displacement::Refuse)?;
     }
     Ok(listed)
 }

@@ -49,4 +49,5 @@ pub mod internal {
     pub use crate::names::server_module;
     pub use crate::options::Options;
     pub use crate::project::{Project, relative_path};
+    pub use crate::relock::Displacement;
 }

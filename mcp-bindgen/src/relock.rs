@@ -3,11 +3,47 @@
 use std::collections::BTreeSet;
 
 use crate::Error;
-use crate::lock::Lock;
+use crate::lock::{Learned, Lock};
 use crate::model::{self, Server};
 use crate::project::Project;
 
+/// What to do where another argument would take a parameter's place in `new`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Displacement {
+    /// Fail.
+    Refuse,
+    /// Go on: the user has reviewed the calls.
+    Accept,
+}
+
 impl Project {
+    /// [`Project::relock`], against the server's lock on disk if it has one. Writes nothing.
+    pub fn relock_saved(
+        &self,
+        listed: &mut Lock,
+        displacement: Displacement,
+    ) -> Result<(Server, Option<Server>), Error> {
+        let (server, before) = self.relock(listed, self.lock(&listed.server)?.as_ref())?;
+        if displacement == Displacement::Refuse {
+            server.check_parameters()?;
+        }
+        Ok((server, before))
+    }
+
+    /// Writes a server's learned schemas, and pins names in its lock so that a new field or type
+    /// doesn't take the name of one that callers use. Says if the schemas changed.
+    pub fn save_learned(&self, server: &str, learned: Learned) -> Result<bool, Error> {
+        let file = self.learned_file(server, learned)?;
+        let Some(earlier) = self.lock(server)? else { return file.write() };
+        let mut lock = earlier.clone();
+        self.pin_names(&mut lock, &earlier)?;
+        file.write()?;
+        if self.relock(&mut lock, None).is_ok() && lock != earlier {
+            self.lock_file(&lock)?.write()?;
+        }
+        Ok(true)
+    }
+
     /// Binds a fresh listing so that what `earlier` named keeps its name, and pins that in `lock`.
     /// Also returns `earlier`'s bindings, if they differ.
     pub fn relock(
@@ -34,7 +70,11 @@ impl Project {
 
     /// What the bindings of `earlier` would become with `listed`; `None` if the same.
     /// An option that names a tool which has gone is for the caller to report as that.
-    pub fn successor(&self, mut listed: Lock, earlier: &Lock) -> Result<Option<Server>, Error> {
+    pub fn preview_relock(
+        &self,
+        mut listed: Lock,
+        earlier: &Lock,
+    ) -> Result<Option<Server>, Error> {
         if self.inherit(&mut listed, Some(earlier))?.is_none() {
             return Ok(None);
         }
@@ -46,7 +86,7 @@ impl Project {
         lock.leave_out_deep_entries();
         let Some(earlier) = earlier else { return Ok(None) };
         lock.complete_from(earlier);
-        if lock.settle(&earlier.catalog) {
+        if lock.undo_reordering(&earlier.catalog) {
             return Ok(None);
         }
         self.pin_names(lock, earlier).map(Some)
@@ -54,7 +94,7 @@ impl Project {
 
     /// Pins in `lock` every name that `earlier` gives now, and returns `earlier`'s bindings.
     /// [`Project::relock`] then drops the pins that aren't needed.
-    pub fn pin_names(&self, lock: &mut Lock, earlier: &Lock) -> Result<Server, Error> {
+    fn pin_names(&self, lock: &mut Lock, earlier: &Lock) -> Result<Server, Error> {
         // Options may already name what only the new listing has.
         let outputs = self.outputs(&lock.server)?;
         let before = model::bind_leniently(earlier, &self.options, &outputs);

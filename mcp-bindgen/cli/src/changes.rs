@@ -5,11 +5,12 @@ use mcp_bindgen_schema::drift::{self, Change, Severity};
 use mcp_bindgen_schema::{Catalog, text};
 use serde_json::{Value, json};
 
+/// Each change, with its server.
 #[derive(Default)]
-pub struct Changes(Vec<(String, Change)>);
+pub struct Changes(pub Vec<(String, Change)>);
 
 impl Changes {
-    pub fn add(&mut self, old: &Server, new: &Server) {
+    pub(crate) fn add(&mut self, old: &Server, new: &Server) {
         let mut found = drift::between(&bound(old, None), &bound(new, Some(old)));
         // Where a call breaks, that it needs an edit too is no news.
         let breaks =
@@ -24,7 +25,7 @@ impl Changes {
     }
 
     /// A change to a whole server, or to the crate.
-    pub fn add_general(&mut self, subject: &str, severity: Severity, what: impl ToString) {
+    pub(crate) fn add_general(&mut self, subject: &str, severity: Severity, what: impl ToString) {
         self.0.push((
             subject.to_owned(),
             Change { name: String::new(), severity, what: what.to_string() },

@@ -1,50 +1,95 @@
 //! `check`: compare the servers with the lock, and the lock with the crate.
 
 use anyhow::Result;
+use clap::Args;
 use mcp_bindgen::internal::{Lock, Package, Server};
 use mcp_bindgen_schema::drift::Severity;
 use mcp_bindgen_schema::text;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::args::Check;
 use crate::changes::Changes;
 use crate::configured::Configured;
-use crate::context::Context;
-use crate::{FAILED, NO, listing, output};
+use crate::context::{Context, Target};
+use crate::listing;
+use crate::render::{Note, Render, ToJson};
 
-pub async fn check(context: &Context, args: Check) -> Result<u8> {
+#[derive(Args, Default)]
+pub struct Options {
+    /// Compare only the lock with the crate
+    #[arg(long)]
+    pub offline: bool,
+    /// Fail on harmless changes too
+    #[arg(long)]
+    pub strict: bool,
+    #[command(flatten)]
+    pub target: Target,
+}
+
+pub struct Report {
+    pub verdict: Verdict,
+    pub changes: Changes,
+    pub warnings: Vec<String>,
+    /// An error for each server that couldn't be listed.
+    pub failures: Vec<String>,
+    /// A project that uses build.rs or the macro has no crate.
+    pub has_crate: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    /// Nothing changed, or nothing that the options count.
+    Passed,
+    Changed,
+    /// Some server couldn't be compared.
+    Incomplete,
+}
+
+pub async fn check(context: Context, options: &Options) -> Result<Report> {
+    let context = &context.with(&options.target);
     let (locks, servers) = context.bind_locked()?;
     let mut changes = Changes::default();
     let mut failures = Vec::new();
-    if !args.offline {
+    if !options.offline {
         failures = compare_servers(context, &locks, &servers, &mut changes).await?;
     }
-    // A project that uses build.rs or the macro has no crate.
     let has_crate = context.out_was_chosen || context.out.exists();
+    let mut warnings = Vec::new();
     if has_crate {
-        compare_crate(context, &servers, &mut changes)?;
+        warnings.extend(compare_crate(context, &servers, &mut changes)?);
     }
 
-    failures.iter().for_each(output::error);
-    let tolerated = if args.strict { None } else { Some(Severity::Api) };
-    let status = match changes.worst() > tolerated {
-        _ if !failures.is_empty() => FAILED,
-        true => NO,
-        false => 0,
+    let tolerated = if options.strict { None } else { Some(Severity::Api) };
+    let verdict = match changes.worst() > tolerated {
+        _ if !failures.is_empty() => Verdict::Incomplete,
+        true => Verdict::Changed,
+        false => Verdict::Passed,
     };
-    match changes.worst() {
-        _ if args.json => output::json(
-            &json!({ "ok": status == 0, "changes": changes.to_json(), "errors": failures }),
-        ),
-        Some(_) => output::print(format!(
-            "{}Run `cargo mcp-bindgen generate{}` to update the bindings.",
-            changes.to_text(),
-            if has_crate { "" } else { " --lock-only" }
-        )),
-        None if failures.is_empty() => output::print("No changes."),
-        None => Ok(0),
-    }?;
-    Ok(status)
+    Ok(Report { verdict, changes, warnings, failures, has_crate })
+}
+
+impl Render for Report {
+    fn to_text(&self) -> String {
+        match self.changes.worst() {
+            Some(_) => format!(
+                "{}Run `cargo mcp-bindgen generate{}` to update the bindings.",
+                self.changes.to_text(),
+                if self.has_crate { "" } else { " --lock-only" }
+            ),
+            None if self.failures.is_empty() => "No changes.".to_owned(),
+            None => String::new(),
+        }
+    }
+
+    fn notes(&self) -> Vec<Note> {
+        Note::problems(&self.warnings, &self.failures)
+    }
+}
+
+impl ToJson for Report {
+    fn to_json(&self) -> Value {
+        let ok = self.verdict == Verdict::Passed;
+        json!({ "ok": ok, "changes": self.changes.to_json(), "errors": self.failures })
+    }
 }
 
 /// Returns an error for each server that couldn't be listed.
@@ -67,28 +112,33 @@ async fn compare_servers(
         }
     }
 
-    let (listings, closing) = listing::list(context, &locked).await;
+    let (listings, shutdown) = listing::list(context, &locked).await;
     let mut failures = Vec::new();
     let earlier = locks.iter().zip(bound).filter(|(lock, _)| locked.contains(&lock.server));
     for ((lock, before), listing) in earlier.zip(listings) {
         if let Ok(listed) = &listing
-            && listed.is_silent_about(lock)
+            && listed.lacks_lists_of(lock)
         {
             let why = String::from_iter(listed.catalog.warnings.iter().map(|w| format!("; {w}")));
             let server = &lock.server;
             failures.push(format!("{server}: its prompts or templates can't be listed{why}"));
         }
-        match listing.and_then(|listed| context.project.successor(listed, lock)) {
+        match listing.and_then(|listed| context.project.preview_relock(listed, lock)) {
             Ok(Some(after)) => changes.add(before, &after),
             Ok(None) => {}
             Err(error) => failures.push(error.to_string()),
         }
     }
-    closing.finish().await;
+    shutdown.finish().await;
     Ok(failures)
 }
 
-fn compare_crate(context: &Context, servers: &[Server], changes: &mut Changes) -> Result<()> {
+/// Returns a warning if the crate's runtime is missing.
+fn compare_crate(
+    context: &Context,
+    servers: &[Server],
+    changes: &mut Changes,
+) -> Result<Option<String>> {
     // Where the runtime is may differ from one machine to the next.
     let manifest = text::read(&context.out.join("Cargo.toml"))
         .ok()
@@ -96,16 +146,16 @@ fn compare_crate(context: &Context, servers: &[Server], changes: &mut Changes) -
     let runtime = manifest
         .and_then(|m| m.get("dependencies")?.get("mcp-bindgen-runtime")?.as_table().cloned());
     let path = runtime.as_ref().and_then(|runtime| runtime.get("path")?.as_str());
-    if let Some(path) = path.filter(|path| !context.out.join(path).exists()) {
-        output::warning(format!(
+    let warning = path.filter(|path| !context.out.join(path).exists()).map(|path| {
+        format!(
             "the crate looks for its runtime in {path}, which this machine lacks; before you \
              build, run `cargo mcp-bindgen generate --offline`"
-        ));
-    }
+        )
+    });
     let package = context.package(&context.out, servers, runtime.unwrap_or_default());
     let files = package.files(&Package::name(&context.out))?;
     for difference in files.compare(&context.out) {
-        changes.add_general(&context.show(&context.out), Severity::Breaking, difference);
+        changes.add_general(&context.display_path(&context.out), Severity::Breaking, difference);
     }
-    Ok(())
+    Ok(warning)
 }

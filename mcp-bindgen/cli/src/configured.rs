@@ -84,7 +84,7 @@ impl Configured {
         if !self.names().is_empty() {
             return Ok(());
         }
-        let file = context.show(&context.config_file);
+        let file = context.display_path(&context.config_file);
         if context.project.locked_servers().is_empty() {
             bail!(
                 "there are no servers in {file}; add one with `cargo mcp-bindgen add NAME -- \

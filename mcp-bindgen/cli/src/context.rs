@@ -3,27 +3,44 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result, bail};
-use mcp_bindgen::internal::{Lock, Package, Project, Server, did_you_mean, relative_path};
+use clap::Args;
+use mcp_bindgen::internal::{self, Lock, Package, Project, Server, did_you_mean, relative_path};
 use mcp_bindgen_runtime::config::ConfigFile;
+use mcp_bindgen_runtime::{Client, Definition, ServerConfig};
 
-use crate::args::Target;
+use crate::render::Note;
+use crate::reporter::{Event, Reporter};
 
+/// What decides the crate's place and text.
+#[derive(Args, Default)]
+pub struct Target {
+    /// The crate's folder [default: mcp-servers]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Inputs derive Deserialize too
+    #[arg(long)]
+    pub deserialize_inputs: bool,
+}
+
+/// A project, and where to report progress.
 pub struct Context {
-    pub project: Project,
-    pub config_file: PathBuf,
+    pub(crate) project: Project,
+    pub(crate) config_file: PathBuf,
     /// The crate's folder.
-    pub out: PathBuf,
+    pub(crate) out: PathBuf,
     /// Whether someone chose that folder, so that a crate is expected in it.
-    pub out_was_chosen: bool,
+    pub(crate) out_was_chosen: bool,
+    pub(crate) reporter: Arc<dyn Reporter>,
     here: PathBuf,
     config_was_chosen: bool,
 }
 
 impl Context {
-    pub fn find(config: Option<&Path>) -> Result<Self> {
-        let here = std::env::current_dir().context("can't tell the working directory")?;
+    /// The project at or above the absolute path `here`. `config` stands in for its `.mcp.json`.
+    pub fn find(here: PathBuf, config: Option<&Path>, reporter: Arc<dyn Reporter>) -> Result<Self> {
         let project = Project::find(&here)?;
         let out = project.options.out.as_deref();
         Ok(Self {
@@ -32,11 +49,12 @@ impl Context {
             out_was_chosen: out.is_some(),
             config_was_chosen: config.is_some(),
             project,
+            reporter,
             here,
         })
     }
 
-    pub fn with(mut self, target: &Target) -> Self {
+    pub(crate) fn with(mut self, target: &Target) -> Self {
         self.project.options.deserialize_inputs |= target.deserialize_inputs;
         if let Some(out) = &target.out {
             (self.out, self.out_was_chosen) = (self.here.join(out), true);
@@ -45,7 +63,7 @@ impl Context {
     }
 
     /// Keeps other commands from changing the project's files until the result is dropped.
-    pub fn lock_files(&self) -> Result<File> {
+    pub(crate) fn lock_files(&self) -> Result<File> {
         let root = &self.project.root;
         // Windows can't lock a folder, and a file for the purpose would litter the project.
         let handle = match cfg!(windows) {
@@ -57,7 +75,7 @@ impl Context {
     }
 
     /// `path` as the user would type it.
-    pub fn show(&self, path: &Path) -> String {
+    pub(crate) fn display_path(&self, path: &Path) -> String {
         match relative_path(&self.here, path) {
             far if far.starts_with("../../") => path.display().to_string(),
             here if here.is_empty() => ".".to_owned(),
@@ -66,16 +84,16 @@ impl Context {
     }
 
     /// The project's config file. Only one that `--config` names has to exist.
-    pub fn read_config(&self) -> Result<Option<ConfigFile>> {
+    pub(crate) fn read_config(&self) -> Result<Option<ConfigFile>> {
         let is_expected = self.config_was_chosen || self.config_file.exists();
         Ok(is_expected.then(|| ConfigFile::read(&self.config_file)).transpose()?)
     }
 
     /// The servers that have a lock. There must be one.
-    pub fn locked_servers(&self) -> Result<Vec<String>> {
+    pub(crate) fn locked_servers(&self) -> Result<Vec<String>> {
         let servers = self.project.locked_servers();
         if servers.is_empty() {
-            let folder = self.show(&self.project.lock_folder());
+            let folder = self.display_path(&self.project.lock_folder());
             bail!(
                 "there is no lock in {folder}; run `cargo mcp-bindgen generate` to list the servers"
             );
@@ -84,7 +102,7 @@ impl Context {
     }
 
     /// The locked server that has this name, or a module of this name.
-    pub fn locked_server(&self, name: &str) -> Result<String> {
+    pub(crate) fn locked_server(&self, name: &str) -> Result<String> {
         let servers = self.locked_servers()?;
         self.project.locked_as(name).with_context(|| {
             format!(
@@ -94,8 +112,37 @@ impl Context {
         })
     }
 
+    /// The locked server that `name` stands for, or else `name` itself.
+    pub(crate) fn server_name(&self, name: &str) -> String {
+        self.project.locked_as(name).unwrap_or_else(|| name.to_owned())
+    }
+
+    /// The tool that has this name, or a method of this name, if there is a lock.
+    pub(crate) fn locked_tool<'a>(
+        &self,
+        lock: Option<&'a Lock>,
+        name: &str,
+    ) -> Result<Option<&'a Definition>> {
+        let Some(lock) = lock else { return Ok(None) };
+        let index = self.project.index(lock)?;
+        let by_method = || Some(index.iter().find(|entry| entry.method == name)?.definition.name());
+        Ok(lock.catalog.tool(name).or_else(|| lock.catalog.tool(by_method()?)))
+    }
+
+    /// A client of a configured server, not yet connected, and its entry.
+    pub(crate) fn client(
+        &self,
+        server: &str,
+    ) -> Result<(Client, ServerConfig), mcp_bindgen::Error> {
+        internal::client_for(server, &self.config_file, &self.project.options)
+    }
+
+    pub(crate) fn note(&self, note: Note) {
+        self.reporter.report(Event::Note(note));
+    }
+
     /// Every lock, and its bindings.
-    pub fn bind_locked(&self) -> Result<(Vec<Lock>, Vec<Server>)> {
+    pub(crate) fn bind_locked(&self) -> Result<(Vec<Lock>, Vec<Server>)> {
         let bind = |name: &String| {
             let lock = self.project.required_lock(name)?;
             self.project.bind(&lock).map(|server| (lock, server))
@@ -104,7 +151,7 @@ impl Context {
     }
 
     /// Fails if the options name a server that is not in `servers`, locked or configured.
-    pub fn check_server_tables(&self, servers: &[String]) -> Result<()> {
+    pub(crate) fn check_server_tables(&self, servers: &[String]) -> Result<()> {
         let locked = self.project.locked_servers();
         let known: BTreeSet<&str> = servers.iter().chain(&locked).map(String::as_str).collect();
         let known = Vec::from_iter(known);
@@ -117,13 +164,13 @@ impl Context {
     }
 
     /// What a crate in `folder` is made from.
-    pub fn package<'a>(
+    pub(crate) fn package<'a>(
         &'a self,
         folder: &Path,
         servers: &'a [Server],
         runtime: toml::Table,
     ) -> Package<'a> {
         let (config, options) = (relative_path(folder, &self.config_file), &self.project.options);
-        Package { servers, spared: &[], runtime, config, options }
+        Package { servers, kept_modules: &[], runtime, config, options }
     }
 }

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use heck::ToSnakeCase;
-use mcp_bindgen::internal::{Entry, first_sentence, server_module};
+use mcp_bindgen::internal::{Entry, first_sentence};
 use rust_stemmers::{Algorithm, Stemmer};
 use serde_json::{Value, json};
 
+use crate::browse::{self, Index, ServerIndex};
 use crate::context::Context;
-use crate::{NO, output};
+use crate::render::{Note, Render, ToJson};
 
 const SATURATION: f64 = 1.2;
 const LENGTH_PENALTY: f64 = 0.6;
@@ -20,18 +21,34 @@ const WEIGHTS: [f64; 5] = [2.0, 5.0, 1.5, 1.0, 0.5];
 const PREFIX: f64 = 0.5;
 
 struct Candidate<'a> {
-    server: &'a str,
-    entry: Entry,
+    index: &'a ServerIndex,
+    entry: &'a Entry,
     /// For each part, its length in words and how often it has each term.
     parts: [(f64, Vec<f64>); 5],
 }
 
-pub fn search(context: &Context, words: &[String], limit: usize, as_json: bool) -> Result<u8> {
-    let mut query = Query::new(&words.join(" "));
-    let servers = context.locked_servers()?;
+/// The tools that match, best first.
+pub struct Hits {
+    pub best: Vec<Hit>,
+    /// How many match, those over the limit included.
+    pub total: usize,
+}
+
+pub struct Hit {
+    pub server: String,
+    pub module: String,
+    pub tool: String,
+    pub method: String,
+    /// The first sentence of its description.
+    pub summary: String,
+}
+
+pub fn search(context: &Context, query: &str, limit: usize) -> Result<Hits> {
+    let mut query = Query::new(query);
+    let Index(servers) = browse::list(context, None)?;
     let mut candidates = Vec::new();
-    for server in &servers {
-        for entry in context.project.index(&context.project.required_lock(server)?)? {
+    for index in &servers {
+        for entry in &index.entries {
             let tool = &entry.definition;
             let name = format!(
                 "{} {}",
@@ -39,14 +56,14 @@ pub fn search(context: &Context, words: &[String], limit: usize, as_json: bool) 
                 if tool.name().is_ascii() { "" } else { tool.name() }
             );
             let texts = [
-                server,
+                &index.server,
                 &name,
                 &first_sentence(tool.description()),
                 tool.description(),
                 &arguments(tool.input_schema()),
             ];
             let parts = texts.map(|text| query.count_in(text));
-            candidates.push(Candidate { server, entry, parts });
+            candidates.push(Candidate { index, entry, parts });
         }
     }
 
@@ -56,26 +73,33 @@ pub fn search(context: &Context, words: &[String], limit: usize, as_json: bool) 
         .filter(|(score, _)| *score > 0.0)
         .collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let found = ranked.iter().take(limit).map(|(_, candidate)| *candidate);
-    let summary = |hit: &Candidate<'_>| first_sentence(hit.entry.definition.description());
-    if as_json {
-        let entry = |hit: &Candidate<'_>| {
-            let (tool, method) = (hit.entry.definition.name(), &hit.entry.method);
-            json!({ "server": hit.server, "tool": tool, "method": method, "summary": summary(hit) })
-        };
-        output::json(&found.map(entry).collect())?;
-    } else {
-        let module = |hit: &Candidate<'_>| server_module(hit.server, &context.project.options);
-        output::print(
-            found
-                .map(|hit| format!("{} {}: {}\n", module(hit), hit.entry.method, summary(hit)))
-                .collect::<String>(),
-        )?;
+    let best = ranked.iter().take(limit).map(|(_, Candidate { index, entry, .. })| Hit {
+        server: index.server.clone(),
+        module: index.module.clone(),
+        tool: entry.definition.name().to_owned(),
+        method: entry.method.clone(),
+        summary: first_sentence(entry.definition.description()),
+    });
+    Ok(Hits { best: best.collect(), total: ranked.len() })
+}
+
+impl Render for Hits {
+    fn to_text(&self) -> String {
+        let line = |hit: &Hit| format!("{} {}: {}\n", hit.module, hit.method, hit.summary);
+        self.best.iter().map(line).collect()
     }
-    if ranked.is_empty() {
-        output::note("no tool matches; try other words, or `cargo mcp-bindgen list`");
+
+    fn notes(&self) -> Vec<Note> {
+        let advice = "no tool matches; try other words, or `cargo mcp-bindgen list`";
+        Vec::from_iter((self.total == 0).then(|| Note::Info(advice.into())))
     }
-    Ok(if ranked.is_empty() { NO } else { 0 })
+}
+
+impl ToJson for Hits {
+    fn to_json(&self) -> Value {
+        let entry = |Hit { server, tool, method, summary, .. }: &Hit| json!({ "server": server, "tool": tool, "method": method, "summary": summary });
+        self.best.iter().map(entry).collect()
+    }
 }
 
 /// The names, descriptions and listed values of a schema's properties.
@@ -143,7 +167,7 @@ impl Query {
                 self.terms
                     .iter()
                     .zip(&mut counts)
-                    .for_each(|(term, count)| *count += likeness(term, stem));
+                    .for_each(|(term, count)| *count += similarity(term, stem));
             }
         }
         (length, counts)
@@ -159,7 +183,7 @@ fn stems(stemmer: &Stemmer, text: &str) -> Vec<String> {
         .collect()
 }
 
-fn likeness(term: &str, stem: &str) -> f64 {
+fn similarity(term: &str, stem: &str) -> f64 {
     match () {
         () if term == stem => 1.0,
         () if term.len() > 2 && stem.starts_with(term)

@@ -24,7 +24,7 @@ pub struct Package<'a> {
     /// The servers that it binds.
     pub servers: &'a [Server],
     /// The modules whose files are on disk, and stay as they are.
-    pub spared: &'a [String],
+    pub kept_modules: &'a [String],
     /// How to find the runtime, as Cargo would be told.
     pub runtime: toml::Table,
     /// The project's config file, from the crate's folder.
@@ -71,9 +71,9 @@ impl Package<'_> {
         for (path, text) in parallel::map(&Vec::from_iter(callables), render) {
             files.add(path, &text);
         }
-        for module in self.spared {
+        for module in self.kept_modules {
             modules.entry(module).or_default();
-            files.spare(format!("src/{module}"));
+            files.keep_folder(format!("src/{module}"));
         }
 
         let mut root = ROOT_DOCS.to_owned();

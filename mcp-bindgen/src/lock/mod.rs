@@ -97,13 +97,13 @@ impl Lock {
     }
 
     /// Whether `earlier` has entries in a list that couldn't be had this time.
-    pub fn is_silent_about(&self, earlier: &Self) -> bool {
+    pub fn lacks_lists_of(&self, earlier: &Self) -> bool {
         let (unlisted, known) = (self.catalog.unlisted, &earlier.catalog);
         unlisted.prompts && !known.prompts.is_empty()
             || unlisted.resource_templates && !known.resource_templates.is_empty()
     }
 
-    /// Takes from `earlier` what this listing is silent about.
+    /// Takes from `earlier` what this listing couldn't list.
     pub(crate) fn complete_from(&mut self, earlier: &Self) {
         let Catalog { prompts, resource_templates, unlisted, .. } = &mut self.catalog;
         if unlisted.prompts {
@@ -135,7 +135,7 @@ impl Lock {
 
     /// Keeps `earlier`'s text for each entry that differs from it in order alone, and returns
     /// whether the two are then the same.
-    pub(crate) fn settle(&mut self, earlier: &Catalog) -> bool {
+    pub(crate) fn undo_reordering(&mut self, earlier: &Catalog) -> bool {
         let Catalog { tools, prompts, resource_templates, .. } = &mut self.catalog;
         let lists = [
             (tools, &earlier.tools),

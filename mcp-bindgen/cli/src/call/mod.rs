@@ -1,121 +1,113 @@
 //! `call`: one call, with or without a lock.
 
+mod outcome;
 mod pairs;
 mod printed;
 
-use std::io;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail};
-use mcp_bindgen::internal::{self, Lock, did_you_mean};
-use mcp_bindgen_runtime::{Client, Content, Definition, ErrorKind, Reply, Value};
+use mcp_bindgen::internal::did_you_mean;
+use mcp_bindgen_runtime::{Client, Definition};
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::args::Call;
+pub use self::outcome::{Failure, Outcome};
 use crate::context::Context;
-use crate::{FAILED, NO, learn, output};
+use crate::learn;
+use crate::render::Note;
+use crate::reporter::Event;
 
-pub async fn call(context: &Context, mut args: Call) -> Result<u8> {
-    let project = &context.project;
-    args.server = project.locked_as(&args.server).unwrap_or(args.server);
-    let (mut client, _) =
-        internal::client_for(&args.server, &context.config_file, &project.options)?;
-    if let Some(limit) = args.timeout {
-        client = client.with_timeout(limit).with_startup_timeout(limit);
-    }
-    client = client.on_restart(|restart| output::note(format_args!("note: {restart}")));
-    if args.approve {
-        client = client.on_approval(|_| async { Ok(true) });
-    }
-    let status = call_with(context, &client, args).await;
-    client.close().await;
-    status
+#[derive(Default)]
+pub struct Options {
+    /// How long the server may take to start, and then to answer.
+    pub timeout: Option<Duration>,
+    /// Whether to learn the tool's output type from a reply.
+    pub learn: bool,
+    /// Whether a tool of an untrusted server may write.
+    pub approve: bool,
 }
 
-async fn call_with(context: &Context, client: &Client, args: Call) -> Result<u8> {
-    let lock = context.project.lock(&args.server)?;
-    let locked = lock.as_ref().map(|lock| find_tool(context, lock, &args.tool));
-    let locked = locked.transpose()?.flatten();
-    let tool = locked.map_or(&*args.tool, Definition::name);
-    if args.learn {
-        // So that a damaged file costs no call.
-        context.project.learned(&args.server)?;
-    }
+pub enum Arguments {
+    /// The text of an object, which is sent as it is.
+    Json(String),
+    /// `key=value`, typed by the tool's schema.
+    Pairs(Vec<String>),
+}
 
-    let arguments = arguments(client, tool, locked, &args.arguments).await?;
-    let result = match locked {
-        Some(definition) => client.call_listed(definition, arguments).await,
-        None => client.call_json(tool, arguments).await,
-    };
-    let error = match result {
-        Ok(reply) => {
-            print(&reply, args.json)?;
-            return match args.learn {
-                true => learn::learn(context, lock.as_ref(), client, tool, &reply),
-                false => Ok(0),
-            };
+/// Calls one server, which starts with the first call and runs until [`Caller::close`].
+pub struct Caller<'a> {
+    context: &'a Context,
+    client: Client,
+    learn: bool,
+}
+
+impl<'a> Caller<'a> {
+    /// `server` is a name in the config, or a module's.
+    pub fn new(context: &'a Context, server: &str, options: &Options) -> Result<Self> {
+        let (mut client, _) = context.client(&context.server_name(server))?;
+        if let Some(limit) = options.timeout {
+            client = client.with_timeout(limit).with_startup_timeout(limit);
         }
-        Err(error) => error,
-    };
-
-    output::error(&error);
-    if let Some(reply) = error.reply().filter(|_| args.json) {
-        output::print(reply.raw())?;
-    }
-    if error.kind() == ErrorKind::Denied {
-        output::note("to approve this call, add --approve");
-    } else if let Some(lock) = lock.as_ref().filter(|_| locked.is_none()) {
-        let names = lock.catalog.tools.iter().map(Definition::name);
-        output::note(format!("the lock has no tool {tool:?}{}", did_you_mean(tool, names)));
-    }
-    Ok(if error.kind() == ErrorKind::Tool { NO } else { FAILED })
-}
-
-/// The locked tool that has this name, or a method of this name.
-pub fn find_tool<'a>(
-    context: &Context,
-    lock: &'a Lock,
-    name: &str,
-) -> Result<Option<&'a Definition>> {
-    let index = context.project.index(lock)?;
-    let by_method = || Some(index.iter().find(|entry| entry.method == name)?.definition.name());
-    Ok(lock.catalog.tool(name).or_else(|| lock.catalog.tool(by_method()?)))
-}
-
-async fn arguments(
-    client: &Client,
-    tool: &str,
-    locked: Option<&Definition>,
-    words: &[String],
-) -> Result<Box<RawValue>> {
-    let json = match words {
-        [] => "{}".to_owned(),
-        [dash] if dash == "-" => io::read_to_string(io::stdin()).context("can't read stdin")?,
-        [json] if json.trim_start().starts_with(['{', '[']) => json.clone(),
-        pairs => {
-            let listed = match locked {
-                Some(_) => Default::default(),
-                None => client.list_tools().await?,
-            };
-            let Some(definition) = locked.or(listed.tool(tool)) else {
-                let names = listed.tools.iter().map(Definition::name);
-                bail!("{} has no tool {tool:?}{}", client.server_name(), did_you_mean(tool, names));
-            };
-            return Ok(to_raw_value(&pairs::parse(definition.input_schema(), pairs)?)?);
+        let reporter = context.reporter.clone();
+        client = client.on_restart(move |restart| {
+            reporter.report(Event::Note(Note::Info(format!("note: {restart}"))));
+        });
+        if options.approve {
+            client = client.on_approval(|_| async { Ok(true) });
         }
-    };
-    serde_json::from_str(json.trim_start_matches('\u{feff}')).context("the arguments are not JSON")
-}
+        Ok(Self { context, client, learn: options.learn })
+    }
 
-fn print(reply: &Reply, whole: bool) -> Result<u8> {
-    if whole {
-        return output::print(reply.raw());
+    /// `tool` is a tool's name, or its method's. An `Err` means that the tool wasn't called.
+    pub async fn call(&self, tool: &str, arguments: &Arguments) -> Result<Outcome> {
+        let Self { context, client, .. } = self;
+        let lock = context.project.lock(client.server_name())?;
+        let locked = context.locked_tool(lock.as_ref(), tool)?;
+        let tool = locked.map_or(tool, Definition::name);
+        if self.learn {
+            // So that a damaged file costs no call.
+            context.project.learned(client.server_name())?;
+        }
+
+        let arguments = match arguments {
+            Arguments::Json(json) => serde_json::from_str(json.trim_start_matches('\u{feff}'))
+                .context("the arguments are not JSON")?,
+            Arguments::Pairs(pairs) => self.parse_pairs(tool, locked, pairs).await?,
+        };
+        let result = match locked {
+            Some(definition) => client.call_listed(definition, arguments).await,
+            None => client.call_json(tool, arguments).await,
+        };
+        Ok(match result {
+            Ok(reply) => {
+                let learn = || learn::learn(context, lock.as_ref(), client, tool, &reply);
+                Outcome::Replied { learning: self.learn.then(learn), reply }
+            }
+            Err(error) => {
+                let without_tool = lock.as_ref().filter(|_| locked.is_none());
+                Outcome::Failed(Failure::new(error, tool, without_tool))
+            }
+        })
     }
-    let others = printed::other_blocks(reply);
-    if others > 0 {
-        output::note(format!(
-            "the reply has {} besides text; --json prints all of it",
-            output::count(others, "block")
-        ));
+
+    pub async fn close(self) {
+        self.client.close().await;
     }
-    output::print(printed::text(reply))
+
+    async fn parse_pairs(
+        &self,
+        tool: &str,
+        locked: Option<&Definition>,
+        pairs: &[String],
+    ) -> Result<Box<RawValue>> {
+        let listed = match locked {
+            Some(_) => Default::default(),
+            None => self.client.list_tools().await?,
+        };
+        let Some(definition) = locked.or(listed.tool(tool)) else {
+            let others = did_you_mean(tool, listed.tools.iter().map(Definition::name));
+            bail!("{} has no tool {tool:?}{others}", self.client.server_name());
+        };
+        Ok(to_raw_value(&pairs::parse(definition.input_schema(), pairs)?)?)
+    }
 }

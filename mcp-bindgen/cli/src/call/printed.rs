@@ -1,6 +1,6 @@
 //! What is printed of a reply. Snippets are built with this file too, so that they print alike.
 
-use super::{Content, Reply, Value};
+use crate::{Content, Reply, Value};
 
 /// The structured content if there is any, and else the text.
 pub fn text<T>(reply: &Reply<T>) -> String {

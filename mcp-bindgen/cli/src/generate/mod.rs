@@ -1,90 +1,91 @@
 //! `generate`: list, lock, and write the crate.
 
+mod options;
 mod plan;
 mod report;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
-use mcp_bindgen::internal::{Lock, features_for, write_if_changed};
+use mcp_bindgen::internal::{Lock, features_for};
 use mcp_bindgen_runtime::Client;
 
+pub use self::options::Options;
 use self::plan::Plan;
-use crate::args::Generate;
+pub use self::report::{Report, Written};
 use crate::configured::Configured;
 use crate::context::Context;
-use crate::{FAILED, listing, output};
+use crate::listing;
+use crate::render::Render;
 
-pub async fn generate(context: Context, args: Generate) -> Result<u8> {
-    if let Some(path) = &args.report {
-        report::check_path(&context, &args, path)?;
+pub async fn generate(context: Context, options: &Options) -> Result<Report> {
+    let context = context.with(&options.target);
+    if let Some(path) = &options.report {
+        report::check_path(&context, options, path)?;
     }
-    let mut closing = None;
-    let (names, listings) = if args.offline {
+    let mut shutdown = None;
+    let (names, listings) = if options.offline {
         context.check_server_tables(&context.locked_servers()?)?;
         (Vec::new(), Vec::new())
-    } else if args.catalog.is_empty() {
-        let configured = Configured::read(&context, args.personal)?;
-        if !(args.prune && configured.has_file()) {
+    } else if options.catalog.is_empty() {
+        let configured = Configured::read(&context, options.personal)?;
+        if !(options.prune && configured.has_file()) {
             configured.require_any(&context)?;
         }
         let names = configured.names();
         context.check_server_tables(&names)?;
         let (mut listings, started) = listing::list(&context, &names).await;
-        closing = Some(started);
+        shutdown = Some(started);
         for lock in listings.iter_mut().flatten() {
             lock.personal = configured.is_personal(&lock.server);
         }
         (names, listings)
     } else {
-        let names = stems(&args.catalog)?;
+        let names = stems(&options.catalog)?;
         context.check_server_tables(&names)?;
-        let saved = names.iter().zip(&args.catalog);
+        let saved = names.iter().zip(&options.catalog);
         let listings = saved.map(|(name, path)| saved_listing(&context, name, path)).collect();
         (names, listings)
     };
 
     let mut plan = Plan::default();
-    let written = update_files(&context, &args, &mut plan, &names, listings);
-    if let Some(closing) = closing {
-        closing.finish().await;
+    let written = update_files(&context, options, &mut plan, &names, listings);
+    if let Some(shutdown) = shutdown {
+        shutdown.finish().await;
     }
-    plan.warnings().for_each(output::warning);
-    plan.failures.iter().for_each(output::error);
-    let written = written?;
-    if let Some(path) = &args.report {
-        write_if_changed(path, &format!("{:#}\n", report::json(&plan)))?;
-    }
-    if args.json {
-        output::json(&report::json(&plan))
-    } else {
-        output::print(report::summary(&plan) + &written.join("\n"))
-    }?;
-    Ok(if plan.failures.is_empty() { 0 } else { FAILED })
+    let mut report = plan.into_report();
+    let saved = written.and_then(|written| {
+        report.written = written;
+        options.report.iter().try_for_each(|path| report.save(path))
+    });
+    // They may explain the failure, and no report will carry them.
+    saved.inspect_err(|_| report.notes().into_iter().for_each(|note| context.note(note)))?;
+    Ok(report)
 }
 
 /// Reads the locks and writes them and the crate, while no other command can.
 fn update_files(
     context: &Context,
-    args: &Generate,
+    options: &Options,
     plan: &mut Plan,
     names: &[String],
     listings: Vec<Result<Lock, mcp_bindgen::Error>>,
-) -> Result<Vec<String>> {
+) -> Result<Option<Written>> {
     let _lock = context.lock_files()?;
-    if args.offline {
+    if options.offline {
         context.locked_servers()?.iter().for_each(|server| plan.keep(context, server));
     } else {
         // Again, since a server may have been added and locked while these were being listed.
-        let configured = args.catalog.is_empty().then(|| Configured::read(context, args.personal));
-        plan.keep_others(context, names, configured.transpose()?.as_ref(), args.prune);
+        let configured =
+            options.catalog.is_empty().then(|| Configured::read(context, options.personal));
+        plan.keep_others(context, names, configured.transpose()?.as_ref(), options.prune);
         plan.check_names(context, names)?;
     }
     for (name, listing) in names.iter().zip(listings) {
-        plan.update(context, args, name, listing);
+        plan.update(context, options, name, listing);
     }
     plan.servers.sort_by(|a, b| a.name.cmp(&b.name));
-    plan.write(context, args)
+    plan.write(context, options)
 }
 
 /// The servers that saved listings stand for.

@@ -2,11 +2,12 @@
 
 use anyhow::{Context as _, Result};
 use mcp_bindgen::internal::{
-    Difference, Lock, Package, Server, Verified, relative_path, server_module,
+    Difference, Displacement, Lock, Package, Server, Verified, relative_path, server_module,
 };
 use mcp_bindgen_schema::drift::Severity;
 
-use crate::args::Generate;
+use super::options::Options;
+use super::report::{Report, Written};
 use crate::changes::Changes;
 use crate::configured::{Absence, Configured};
 use crate::context::Context;
@@ -15,16 +16,16 @@ use crate::runtime_copy;
 #[derive(Default)]
 pub struct Plan {
     pub servers: Vec<Server>,
-    pub changes: Changes,
-    pub failures: Vec<String>,
+    changes: Changes,
+    failures: Vec<String>,
     /// What to do about the locks whose servers weren't listed.
     notes: Vec<String>,
     /// The locks of the servers that were listed just now.
     fresh: Vec<Verified>,
     /// The modules of servers that failed and have no usable lock.
-    spared: Vec<String>,
+    kept_modules: Vec<String>,
     /// The servers whose locks are to be removed.
-    gone: Vec<String>,
+    removed: Vec<String>,
 }
 
 impl Plan {
@@ -32,16 +33,15 @@ impl Plan {
     pub fn update(
         &mut self,
         context: &Context,
-        args: &Generate,
+        options: &Options,
         name: &str,
         listing: Result<Lock, mcp_bindgen::Error>,
     ) {
         let project = &context.project;
+        let displacement =
+            if options.accept_arguments { Displacement::Accept } else { Displacement::Refuse };
         let relocked = listing.and_then(|mut lock| {
-            let (server, before) = project.relock(&mut lock, project.lock(name)?.as_ref())?;
-            if !args.accept_arguments {
-                server.check_parameters()?;
-            }
+            let (server, before) = project.relock_saved(&mut lock, displacement)?;
             Ok((project.lock_file(&lock)?, server, before))
         });
         match relocked {
@@ -52,9 +52,9 @@ impl Plan {
             }
             Err(error) => {
                 self.failures.push(error.to_string());
-                let told = self.failures.len();
+                let reported = self.failures.len();
                 self.keep(context, name);
-                self.failures.truncate(told);
+                self.failures.truncate(reported);
             }
         }
     }
@@ -67,7 +67,7 @@ impl Plan {
             Ok(server) => self.servers.push(server),
             Err(error) => {
                 self.failures.push(error.to_string());
-                self.spared.extend(module_on_disk(context, name));
+                self.kept_modules.extend(module_on_disk(context, name));
             }
         }
     }
@@ -90,7 +90,7 @@ impl Plan {
             match configured.and_then(|configured| configured.absence(&name)) {
                 Some(Absence::Removed) if prune && is_lock => {
                     self.changes.add_general(&name, Severity::Breaking, "the server is removed");
-                    self.gone.push(name);
+                    self.removed.push(name);
                 }
                 absence => {
                     self.notes.extend(absence.map(|absence| format!("{name}: {absence}")));
@@ -103,33 +103,35 @@ impl Plan {
     /// Fails if one of `listed` has no lock yet, and a name that can't have one.
     pub fn check_names(&self, context: &Context, listed: &[String]) -> Result<()> {
         let locked = context.project.locked_servers();
-        let kept = locked.iter().filter(|name| !self.gone.contains(name));
+        let kept = locked.iter().filter(|name| !self.removed.contains(name));
         let all: Vec<String> = kept.chain(listed).cloned().collect();
         let mut new = listed.iter().filter(|name| !locked.contains(name));
         Ok(new.try_for_each(|name| context.project.check_new_server(name, &all))?)
     }
 
-    pub fn warnings(&self) -> impl Iterator<Item = &String> {
-        self.servers.iter().flat_map(|server| &server.warnings).chain(&self.notes)
+    pub fn into_report(self) -> Report {
+        let Self { servers, changes, failures, notes, .. } = self;
+        let warnings = servers.iter().flat_map(|s| s.warnings.clone()).chain(notes).collect();
+        Report { servers, changes, warnings, failures, written: None }
     }
 
-    /// Returns what to tell the user.
-    pub fn write(&self, context: &Context, args: &Generate) -> Result<Vec<String>> {
-        if self.servers.is_empty() && self.gone.is_empty() {
-            return Ok(Vec::new());
+    /// Returns `None` if there is no server to write or remove.
+    pub fn write(&self, context: &Context, options: &Options) -> Result<Option<Written>> {
+        if self.servers.is_empty() && self.removed.is_empty() {
+            return Ok(None);
         }
         let (out, name) = (&context.out, Package::name(&context.out));
         let mut package = None;
-        if !args.lock_only {
-            let runtime = runtime_copy::dependency(context, args.runtime_path.as_deref(), out)?;
+        if !options.lock_only {
+            let runtime = runtime_copy::dependency(context, options.runtime_path.as_deref(), out)?;
             let contents = context.package(out, &self.servers, runtime);
-            let files = Package { spared: &self.spared, ..contents }.files(&name)?;
+            let files = Package { kept_modules: &self.kept_modules, ..contents }.files(&name)?;
             package = Some((files.plan(out)?, files));
         }
 
-        let mut locked = !self.gone.is_empty();
+        let mut locked = !self.removed.is_empty();
         // First, in case a server's new name differs from its old one only in case.
-        for server in &self.gone {
+        for server in &self.removed {
             let path = context.project.lock_path(server);
             std::fs::remove_file(&path)
                 .with_context(|| format!("can't remove {}", path.display()))?;
@@ -137,33 +139,20 @@ impl Plan {
         for lock in &self.fresh {
             locked |= lock.write()?;
         }
-        let mut wrote =
-            Vec::from_iter(locked.then(|| context.show(&context.project.lock_folder()) + "/"));
-        if let Some((differences, files)) = &package {
-            files.apply(out, differences)?;
-            wrote.extend(
-                (!differences.is_empty()).then(|| format!("the crate {}/", context.show(out))),
-            );
-        }
-
-        let mut lines = vec![if wrote.is_empty() {
-            "  nothing changed".into()
-        } else {
-            format!("  wrote {}", wrote.join(" and "))
-        }];
-        let is_new = |(differences, _): &(Vec<Difference>, _)| {
-            differences.contains(&Difference::Missing("Cargo.toml".into()))
+        let mut written = Written {
+            lock_folder: locked.then(|| context.display_path(&context.project.lock_folder())),
+            ..Written::default()
         };
-        if package
-            .as_ref()
-            .is_some_and(|package| is_new(package) || !is_a_dependency(context, &name))
-        {
-            let path = toml::Value::from(relative_path(&context.project.root, out));
-            lines.push(format!(
-                "\nTo use it, add this under [dependencies]:\n  {name} = {{ path = {path} }}"
-            ));
+        if let Some((differences, files)) = package {
+            files.apply(out, &differences)?;
+            written.crate_folder = (!differences.is_empty()).then(|| context.display_path(out));
+            let is_new = differences.contains(&Difference::Missing("Cargo.toml".into()));
+            if is_new || !is_a_dependency(context, &name) {
+                let path = toml::Value::from(relative_path(&context.project.root, out));
+                written.dependency = Some(format!("{name} = {{ path = {path} }}"));
+            }
         }
-        Ok(lines)
+        Ok(Some(written))
     }
 }
 

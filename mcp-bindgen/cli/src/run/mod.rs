@@ -1,60 +1,69 @@
 //! `run`: compile a snippet against the bindings, and run it.
 
+mod cache;
+mod libraries;
+mod rustc;
 mod snippet;
 mod unused;
-mod workshop;
 
-use std::io;
-use std::path::Path;
 use std::process::{Command, ExitStatus};
+use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail};
-use mcp_bindgen_schema::text;
+use anyhow::{Context as _, Result, anyhow, bail};
+pub use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use tokio::process::Child;
 
-use self::snippet::Snippet;
-use self::workshop::Workshop;
-use crate::args::Run;
+use self::cache::BuildCache;
+pub use self::rustc::Diagnostics;
+pub use self::snippet::Snippet;
 use crate::context::Context;
 
-pub async fn run(context: &Context, args: Run) -> Result<u8> {
-    let snippet = if args.file == Path::new("-") {
-        let source = io::read_to_string(io::stdin()).context("can't read stdin")?;
-        Snippet::new("<stdin>", source.trim_start_matches('\u{feff}'))
-    } else {
-        let name = args.file.display().to_string();
-        Snippet::new(&name, &text::read(&args.file).with_context(|| format!("can't read {name}"))?)
-    };
-    let workshop = Workshop::prepare(context)?;
-    let mut program = workshop.compile(&snippet)?;
-    program.args(&args.arguments).env(mcp_bindgen_runtime::NOTES_VARIABLE, "1");
+pub struct Compilation {
+    /// An error if the snippet doesn't compile.
+    pub program: Result<Program>,
+    /// Empty if it had been compiled before.
+    pub diagnostics: Diagnostics,
+}
 
-    let Some(limit) = args.timeout else { return hand_over(program) };
-    let mut running =
-        tokio::process::Command::from(program).spawn().context("can't start the snippet")?;
-    drop(workshop);
-    if let Ok(status) = tokio::time::timeout(limit, running.wait()).await {
-        return Ok(exit_status(status?));
+/// A compiled snippet.
+pub struct Program {
+    /// For the caller to give arguments and streams. Those of this process are the default.
+    pub command: Command,
+    /// Holds off a rebuild until the program has started.
+    _cache: BuildCache,
+}
+
+/// Builds the bindings if they are stale, and then `snippet`. It blocks while the compilers run.
+pub fn compile(context: &Context, snippet: &Snippet) -> Result<Compilation> {
+    let cache = BuildCache::open(context)?;
+    let (path, diagnostics) = cache.compile(snippet, context.reporter.is_terminal())?;
+    let program = match path {
+        Some(path) => {
+            let mut command = Command::new(path);
+            command.env(mcp_bindgen_runtime::NOTES_VARIABLE, "1");
+            Ok(Program { command, _cache: cache })
+        }
+        None => Err(anyhow!(
+            "{} doesn't compile; `cargo mcp-bindgen show SERVER TOOL` prints a tool's types",
+            snippet.name
+        )),
+    };
+    Ok(Compilation { program, diagnostics })
+}
+
+impl Program {
+    pub fn spawn(self) -> Result<Child> {
+        tokio::process::Command::from(self.command).spawn().context("can't start the snippet")
+    }
+}
+
+/// Waits for a snippet to end. After `limit` it is killed, and that is an error.
+pub async fn wait(snippet: &mut Child, limit: Option<Duration>) -> Result<ExitStatus> {
+    let Some(limit) = limit else { return Ok(snippet.wait().await?) };
+    if let Ok(status) = tokio::time::timeout(limit, snippet.wait()).await {
+        return Ok(status?);
     }
     // Its servers' watchdogs see it go, and end them.
-    running.kill().await?;
+    snippet.kill().await?;
     bail!("the snippet was ended after {limit:?}; calls that were in flight may have run")
-}
-
-/// Becomes the snippet, so that whatever ends this process ends that.
-#[cfg(unix)]
-fn hand_over(mut program: Command) -> Result<u8> {
-    Err(std::os::unix::process::CommandExt::exec(&mut program)).context("can't start the snippet")
-}
-
-#[cfg(not(unix))]
-fn hand_over(mut program: Command) -> Result<u8> {
-    Ok(exit_status(program.status().context("can't start the snippet")?))
-}
-
-fn exit_status(status: ExitStatus) -> u8 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return 128 + signal as u8;
-    }
-    status.code().and_then(|code| code.try_into().ok()).unwrap_or(crate::FAILED)
 }

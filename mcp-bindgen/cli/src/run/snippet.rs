@@ -16,13 +16,15 @@ pub const USER_FILE: &str = "snippet.rs";
 #[derive(Hash)]
 pub struct Snippet {
     /// What to call it in messages.
-    pub name: String,
+    pub(super) name: String,
     /// Names and texts. The first is the crate's root.
-    pub files: Vec<(&'static str, String)>,
+    pub(super) files: Vec<(&'static str, String)>,
 }
 
 impl Snippet {
+    /// `source` is the body of an async function, or a whole program.
     pub fn new(name: &str, source: &str) -> Self {
+        let source = source.trim_start_matches('\u{feff}');
         // A shebang line becomes a comment, so that a snippet can be an executable.
         let source = match source.strip_prefix("#!/") {
             Some(rest) => format!("// {rest}"),

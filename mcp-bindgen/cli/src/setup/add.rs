@@ -1,15 +1,48 @@
 //! `add`: one server, from the command line.
 
 use anyhow::{Context as _, Result, bail};
+use clap::{ArgGroup, Args};
 use serde_json::{Map, json};
 
 use super::config_editor::ConfigEditor;
 use super::placeholders::Placeholders;
-use crate::args::Add;
 use crate::context::Context;
-use crate::output;
+use crate::render::Render;
 
-pub fn add(context: &Context, args: Add) -> Result<u8> {
+#[derive(Args)]
+#[command(group(ArgGroup::new("endpoint").required(true).args(["url", "command"])))]
+pub struct Add {
+    /// What to call the server
+    pub name: String,
+    /// The address of a streamable HTTP server
+    #[arg(long)]
+    pub url: Option<String>,
+    /// A header for that server (repeatable)
+    #[arg(long, value_name = "NAME: VALUE", conflicts_with = "command")]
+    pub header: Vec<String>,
+    /// A variable for the command (repeatable)
+    #[arg(long, value_name = "NAME=VALUE", conflicts_with = "url")]
+    pub env: Vec<String>,
+    /// The command of a stdio server
+    #[arg(last = true)]
+    pub command: Vec<String>,
+}
+
+pub struct Added {
+    pub server: String,
+    /// The config file, as the user would type it.
+    pub file: String,
+    /// What the user has to do before the server can be listed.
+    pub next_steps: String,
+}
+
+impl Render for Added {
+    fn to_text(&self) -> String {
+        format!("added {} to {}\n{}", self.server, self.file, self.next_steps)
+    }
+}
+
+pub fn add(context: &Context, args: Add) -> Result<Added> {
     let pairs = |words: &[String], separator: char| -> Result<Map<_, _>> {
         let pair = |word: &String| {
             let (name, value) = word
@@ -36,18 +69,14 @@ pub fn add(context: &Context, args: Add) -> Result<u8> {
     if config.has(&args.name) {
         bail!(
             "{} has a server {:?} already; edit it there, or choose another name",
-            context.show(&context.config_file),
+            context.display_path(&context.config_file),
             args.name
         );
     }
-    let mut placeholders = Placeholders::new(&config.text());
+    let mut placeholders = Placeholders::new(context, &config.text());
     placeholders.replace_secrets(&args.name, &mut entry);
     config.add(&args.name, &entry);
     config.save()?;
-    output::print(format!(
-        "added {} to {}\n{}",
-        args.name,
-        context.show(&context.config_file),
-        placeholders.next_steps()
-    ))
+    let file = context.display_path(&context.config_file);
+    Ok(Added { server: args.name, file, next_steps: placeholders.next_steps() })
 }

@@ -3,7 +3,7 @@
 use heck::ToShoutySnakeCase;
 use serde_json::{Map, Value, json};
 
-use super::Editor;
+use super::editors::Editor;
 
 #[derive(Default)]
 pub struct Translated {

@@ -1,32 +1,72 @@
 //! `import`: the servers that editors and other agents have.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use clap::Args;
 use mcp_bindgen::internal::did_you_mean;
+use mcp_bindgen_schema::text::visible;
 
 use super::config_editor::ConfigEditor;
 use super::dialects;
-use super::editors::Places;
+use super::editors::{Editor, Places};
 use super::placeholders::Placeholders;
 use super::restrictions::{self, Restriction};
-use crate::args::Import;
 use crate::context::Context;
-use crate::{FAILED, output};
+use crate::render::{Note, Render};
 
-pub fn import(context: &Context, args: &Import) -> Result<u8> {
+#[derive(Args)]
+pub struct Import {
+    /// The servers to bring in [default: all]
+    pub servers: Vec<String>,
+    /// Look only at this program's files (repeatable)
+    #[arg(long, value_name = "PROGRAM")]
+    pub from: Vec<Editor>,
+    /// Say what would be added, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+pub struct Imported {
+    /// Each server, and the file that it came from.
+    pub added: Vec<(String, PathBuf)>,
+    pub unreadable: Vec<PathBuf>,
+    /// The config file, as the user would type it.
+    pub file: String,
+    pub dry_run: bool,
+    /// What the user has to do before the servers can be listed.
+    pub next_steps: String,
+}
+
+impl Render for Imported {
+    fn to_text(&self) -> String {
+        if self.added.is_empty() {
+            return "found no servers to add".to_owned();
+        }
+        let verb = if self.dry_run { "would add" } else { "added" };
+        let line =
+            |(name, from): &(String, PathBuf)| format!("  {name}, from {}\n", from.display());
+        let added: String = self.added.iter().map(line).collect();
+        visible(&format!("{verb} to {}:\n{added}{}", self.file, self.next_steps))
+    }
+}
+
+/// What is skipped or changed on the way is reported as it is met.
+pub fn import(context: &Context, args: &Import) -> Result<Imported> {
+    let warn = |text: String| context.note(Note::Warning(text));
     let _lock = context.lock_files()?;
     let mut config = ConfigEditor::open(&context.config_file)?;
-    let mut placeholders = Placeholders::new(&config.text());
-    let (mut seen, mut added, mut status) = (Vec::new(), String::new(), 0);
+    let mut placeholders = Placeholders::new(context, &config.text());
+    let (mut seen, mut added, mut unreadable) = (Vec::new(), Vec::new(), Vec::new());
     let places = Places::new(&context.project.root)?;
     let sources = places.sources(&args.from);
     let mut caveats = BTreeSet::new();
     for source in &sources {
         let settings = restrictions::Settings::read(source, &sources, &places);
         let servers = source.servers().unwrap_or_else(|error| {
-            output::error(format_args!("{error:#}"));
-            status = FAILED;
+            context.note(Note::Error(format!("{error:#}")));
+            unreadable.push(source.path.clone());
             Vec::new()
         });
         let from = source.path.display();
@@ -35,50 +75,43 @@ pub fn import(context: &Context, args: &Import) -> Result<u8> {
             if !args.servers.is_empty() && !args.servers.contains(&name) {
                 continue;
             }
+            let skip =
+                |why: &str| context.note(Note::Info(format!("skipped {name} in {from}: {why}")));
             match dialects::translate(source.editor, &entry) {
-                _ if config.has(&name) => output::note(format!(
-                    "skipped {name} in {from}: the project has one of that name"
-                )),
-                Err(why) => output::note(format!("skipped {name} in {from}: {why}")),
+                _ if config.has(&name) => skip("the project has one of that name"),
+                Err(why) => skip(&why),
                 Ok(mut translated) => {
-                    translated
-                        .notes
-                        .iter()
-                        .for_each(|note| output::warning(format!("{name}: {note}")));
+                    translated.notes.iter().for_each(|note| warn(format!("{name}: {note}")));
                     if let Some(restriction) = settings.restriction(&name, &entry) {
                         translated.entry["disabled"] = true.into();
-                        output::warning(explain(&name, &restriction));
+                        warn(explain(&name, &restriction));
                     }
                     caveats.extend(restrictions::caveat(source.editor));
                     placeholders.needs(translated.variables);
                     placeholders.replace_secrets(&name, &mut translated.entry);
                     config.add(&name, &translated.entry);
-                    added += &format!("  {name}, from {from}\n");
+                    added.push((name, source.path.clone()));
                 }
             }
         }
     }
-    caveats.iter().for_each(output::warning);
+    caveats.iter().map(ToString::to_string).for_each(warn);
     if let Some(missing) = args.servers.iter().find(|wanted| !seen.contains(wanted)) {
         bail!(
             "no program has a server {missing:?}{}",
             did_you_mean(missing, seen.iter().map(String::as_str))
         );
     }
-    if added.is_empty() {
-        output::print("found no servers to add")?;
-        return Ok(status);
-    }
-    if !args.dry_run {
+    if !added.is_empty() && !args.dry_run {
         config.save()?;
     }
-    let (verb, file) =
-        (if args.dry_run { "would add" } else { "added" }, context.show(&context.config_file));
-    output::print(mcp_bindgen_schema::text::visible(&format!(
-        "{verb} to {file}:\n{added}{}",
-        placeholders.next_steps()
-    )))?;
-    Ok(status)
+    Ok(Imported {
+        added,
+        unreadable,
+        file: context.display_path(&context.config_file),
+        dry_run: args.dry_run,
+        next_steps: placeholders.next_steps(),
+    })
 }
 
 fn explain(server: &str, restriction: &Restriction) -> String {

@@ -9,6 +9,6 @@ mod placeholders;
 mod restrictions;
 mod template;
 
-pub use self::add::add;
+pub use self::add::{Add, Added, add};
 pub use self::editors::Editor;
-pub use self::import::import;
+pub use self::import::{Import, Imported, import};

@@ -7,9 +7,11 @@ use mcp_bindgen_runtime::secrets::{Found, find, find_in_argument};
 use serde_json::Value;
 
 use super::template::{self, Piece, Template, UNKNOWN};
-use crate::output;
+use crate::context::Context;
+use crate::render::Note;
 
-pub struct Placeholders {
+pub struct Placeholders<'a> {
+    context: &'a Context,
     /// The variables that stand for something else already.
     taken: BTreeSet<String>,
     /// Those that the user has to set.
@@ -31,10 +33,10 @@ struct Place {
     what: String,
 }
 
-impl Placeholders {
+impl<'a> Placeholders<'a> {
     /// `config` is the text of the file so far.
-    pub fn new(config: &str) -> Self {
-        Self { taken: template::names(config).collect(), variables: BTreeMap::new() }
+    pub fn new(context: &'a Context, config: &str) -> Self {
+        Self { context, taken: template::names(config).collect(), variables: BTreeMap::new() }
     }
 
     /// Notes more variables to set, each with what it stands for.
@@ -145,10 +147,10 @@ impl Placeholders {
             label => format!("the {label} in {}", place.what),
         };
         if !part.is_certain {
-            output::warning(format!(
+            self.context.note(Note::Warning(format!(
                 "can't tell whether {what} is a secret, so it is written as ${{{name}}}; if it is \
                  none, put the value back"
-            ));
+            )));
         }
         self.variables.entry(name.clone()).or_insert(Variable { what, value: value.into() });
         name

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::Editor;
-use super::editors::{Places, Source, read_settings};
+use super::editors::{Editor, Places, Source, read_settings};
 
 pub enum Restriction {
     /// The server is off, for this reason.

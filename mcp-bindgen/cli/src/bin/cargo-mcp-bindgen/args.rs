@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{ArgGroup, Args, Parser, Subcommand};
-
-use crate::setup::Editor;
+use cargo_mcp_bindgen::setup::{Add, Import};
+use cargo_mcp_bindgen::{check, generate};
+use clap::{Args, Parser, Subcommand};
 
 #[derive(Parser)]
 #[command(name = "cargo", bin_name = "cargo")]
@@ -32,10 +32,22 @@ fn example(arguments: &str) -> String {
 pub enum Command {
     /// List the servers, lock what they offer, and write the crate
     #[command(after_help = example("generate"))]
-    Generate(Generate),
+    Generate {
+        #[command(flatten)]
+        options: generate::Options,
+        /// Print that report
+        #[arg(long)]
+        json: bool,
+    },
     /// Compare the servers with the lock, and the lock with the crate
     #[command(after_help = example("check --strict"))]
-    Check(Check),
+    Check {
+        #[command(flatten)]
+        options: check::Options,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Print the names of the bound tools
     #[command(after_help = example("list github"))]
     List {
@@ -113,65 +125,6 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// What decides the crate's place and text.
-#[derive(Args)]
-pub struct Target {
-    /// The crate's folder [default: mcp-servers]
-    #[arg(long, value_name = "DIR")]
-    pub out: Option<PathBuf>,
-    /// Inputs derive Deserialize too
-    #[arg(long)]
-    pub deserialize_inputs: bool,
-}
-
-#[derive(Args)]
-pub struct Generate {
-    /// Use the lock, and start nothing
-    #[arg(long, conflicts_with = "catalog")]
-    pub offline: bool,
-    /// Bind a saved tools/list answer, as the server that the file's stem names (repeatable)
-    #[arg(long, value_name = "FILE")]
-    pub catalog: Vec<PathBuf>,
-    /// Remove the lock and the files of each server that has left the config
-    #[arg(long, conflicts_with_all = ["offline", "catalog"])]
-    pub prune: bool,
-    /// Also lock the servers in your own config file, even over the project's locks of those names
-    #[arg(long, conflicts_with_all = ["offline", "catalog"])]
-    pub personal: bool,
-    /// Go on where another argument takes a parameter's place in `new`
-    #[arg(long, conflicts_with = "offline")]
-    pub accept_arguments: bool,
-    /// Write the lock and no crate, for build.rs or the macro
-    #[arg(long, conflicts_with_all = ["out", "runtime_path"])]
-    pub lock_only: bool,
-    #[command(flatten)]
-    pub target: Target,
-    /// Depend on the runtime in this folder, in place of the command's own copy
-    #[arg(long, value_name = "DIR")]
-    pub runtime_path: Option<PathBuf>,
-    /// Write each tool's file and types, the warnings and the changes to this file, as JSON
-    #[arg(long, value_name = "FILE")]
-    pub report: Option<PathBuf>,
-    /// Print that report
-    #[arg(long)]
-    pub json: bool,
-}
-
-#[derive(Args)]
-pub struct Check {
-    /// Compare only the lock with the crate
-    #[arg(long)]
-    pub offline: bool,
-    /// Fail on harmless changes too
-    #[arg(long)]
-    pub strict: bool,
-    #[command(flatten)]
-    pub target: Target,
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
-}
-
 #[derive(Args)]
 pub struct Call {
     /// The server's name
@@ -204,37 +157,6 @@ pub struct Run {
     /// Arguments for the snippet
     #[arg(last = true)]
     pub arguments: Vec<String>,
-}
-
-#[derive(Args)]
-#[command(group(ArgGroup::new("endpoint").required(true).args(["url", "command"])))]
-pub struct Add {
-    /// What to call the server
-    pub name: String,
-    /// The address of a streamable HTTP server
-    #[arg(long)]
-    pub url: Option<String>,
-    /// A header for that server (repeatable)
-    #[arg(long, value_name = "NAME: VALUE", conflicts_with = "command")]
-    pub header: Vec<String>,
-    /// A variable for the command (repeatable)
-    #[arg(long, value_name = "NAME=VALUE", conflicts_with = "url")]
-    pub env: Vec<String>,
-    /// The command of a stdio server
-    #[arg(last = true)]
-    pub command: Vec<String>,
-}
-
-#[derive(Args)]
-pub struct Import {
-    /// The servers to bring in [default: all]
-    pub servers: Vec<String>,
-    /// Look only at this program's files (repeatable)
-    #[arg(long, value_name = "PROGRAM")]
-    pub from: Vec<Editor>,
-    /// Say what would be added, and change nothing
-    #[arg(long)]
-    pub dry_run: bool,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -1,0 +1,32 @@
+//! The operations of `cargo mcp-bindgen`. This API is versioned in step with the command, and is
+//! not stable.
+//!
+//! Each operation takes a [`Context`] and returns data, which [`Render`] turns into text. None
+//! prints, reads stdin or chooses an exit status. What can't wait for the result goes to the
+//! context's [`Reporter`].
+
+#![forbid(unsafe_code)]
+
+pub mod browse;
+pub mod call;
+mod changes;
+pub mod check;
+mod configured;
+mod context;
+pub mod generate;
+pub mod learn;
+mod listing;
+pub mod login;
+mod render;
+mod reporter;
+pub mod run;
+mod runtime_copy;
+pub mod search;
+pub mod setup;
+
+pub use mcp_bindgen_runtime::{Content, Reply, Value};
+
+pub use self::changes::Changes;
+pub use self::context::{Context, Target};
+pub use self::render::{Note, Render, ToJson, count};
+pub use self::reporter::{Event, Reporter};
