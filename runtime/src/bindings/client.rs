@@ -64,7 +64,7 @@ macro_rules! client {
             const SERVER: &'static str = $server;
             const TOOLS: &'static [&'static $crate::Spec] =
                 &[$(<$tool as $crate::Tool<Client>>::SPEC),*];
-            $($crate::if_agent! {
+            $($crate::__private::if_agent! {
                 const DEFINITIONS: ::std::option::Option<&'static str> =
                     ::std::option::Option::Some($definitions);
             })?
@@ -76,7 +76,7 @@ macro_rules! client {
 #[cfg(feature = "agent")]
 #[doc(hidden)]
 #[macro_export]
-macro_rules! if_agent {
+macro_rules! __if_agent {
     ($($item:tt)*) => { $($item)* };
 }
 
@@ -84,7 +84,7 @@ macro_rules! if_agent {
 #[cfg(not(feature = "agent"))]
 #[doc(hidden)]
 #[macro_export]
-macro_rules! if_agent {
+macro_rules! __if_agent {
     ($($item:tt)*) => {};
 }
 
