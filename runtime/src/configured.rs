@@ -5,8 +5,6 @@ use std::sync::Arc;
 
 use crate::config::Endpoint;
 #[cfg(feature = "http")]
-use crate::transport::credentials::Credentials;
-#[cfg(feature = "http")]
 use crate::transport::http::{Clients, Http};
 use crate::transport::{Channel, Server, Transport, stdio};
 use crate::{BoxFuture, Error, ErrorKind};
@@ -15,8 +13,6 @@ use crate::{BoxFuture, Error, ErrorKind};
 pub struct Configured {
     #[cfg(feature = "http")]
     pub clients: Arc<Clients>,
-    #[cfg(feature = "http")]
-    pub credentials: Option<Arc<dyn Credentials>>,
     #[cfg(feature = "oauth")]
     pub login: crate::oauth::Settings,
 }
@@ -29,14 +25,14 @@ impl Transport for Configured {
                 Endpoint::Stdio(launch) => stdio::open(&launch, server),
                 #[cfg(feature = "http")]
                 Endpoint::Http(remote) => {
-                    let credentials = self.credentials.clone();
+                    let credentials = server.credentials.clone();
                     #[cfg(feature = "oauth")]
                     let credentials = match credentials {
-                        None => self.login.credentials(server, &remote)?,
+                        None => self.login.credentials(server, &remote, &self.clients)?,
                         own => own,
                     };
-                    let (clients, inbox) = (Arc::clone(&self.clients), Arc::clone(&server.inbox));
-                    Ok(Box::new(Http::new(&remote, clients, credentials, inbox)) as _)
+                    Ok(Box::new(Http::new(server, &remote, Arc::clone(&self.clients), credentials))
+                        as _)
                 }
             }
         })

@@ -1,31 +1,34 @@
 //! What went wrong with a call, and whether the tool ran.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use mcp_bindgen_schema::text;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::Reply;
+use crate::reply::Origin;
 use crate::secrets::Secrets;
+use crate::{BoxError, Reply};
 
 /// A call that failed.
 #[derive(Clone)]
-pub struct Error(pub(crate) Box<Details>);
+pub struct Error(Box<Details>);
 
 #[derive(Clone)]
-pub(crate) struct Details {
-    pub kind: ErrorKind,
-    pub outcome: Outcome,
-    pub server: String,
-    pub tool: Option<String>,
-    pub message: String,
-    pub code: Option<String>,
-    pub retry_after: Option<Duration>,
-    pub reply: Option<Reply>,
+struct Details {
+    kind: ErrorKind,
+    outcome: Outcome,
+    server: String,
+    tool: Option<String>,
+    message: String,
+    code: Option<String>,
+    retry_after: Option<Duration>,
+    reply: Option<Reply>,
     /// The `error` member of a JSON-RPC reply.
-    pub rpc: Option<Value>,
+    rpc: Option<Value>,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 /// What happened to a call.
@@ -114,6 +117,20 @@ impl Error {
         self.0.code.as_deref()
     }
 
+    /// A JSON-RPC error's `code`.
+    pub fn rpc_code(&self) -> Option<i64> {
+        self.rpc_error()?["code"].as_i64()
+    }
+
+    /// A JSON-RPC error's `data`, without the config's secrets.
+    pub fn rpc_data(&self) -> Option<&Value> {
+        self.rpc_error()?.get("data")
+    }
+
+    pub(crate) fn rpc_error(&self) -> Option<&Value> {
+        self.0.rpc.as_ref()
+    }
+
     /// How long to wait before trying again, where that is known.
     pub fn retry_after(&self) -> Option<Duration> {
         self.0.retry_after
@@ -124,7 +141,8 @@ impl Error {
         self.0.reply.as_ref()
     }
 
-    pub(crate) fn new(kind: ErrorKind, outcome: Outcome, message: impl fmt::Display) -> Self {
+    /// An error for middleware, a transport or a fake to give. The client adds server and tool.
+    pub fn new(kind: ErrorKind, outcome: Outcome, message: impl fmt::Display) -> Self {
         Self(Box::new(Details {
             kind,
             outcome,
@@ -135,6 +153,7 @@ impl Error {
             retry_after: None,
             reply: None,
             rpc: None,
+            source: None,
         }))
     }
 
@@ -146,24 +165,17 @@ impl Error {
         Self::new(kind, Outcome::Ran, message)
     }
 
-    /// From the `error` member of a JSON-RPC reply.
-    pub(crate) fn from_rpc(error: &Value) -> Self {
+    /// The error that a server gives with this `error` member: `code`, `message` and `data`.
+    pub fn from_rpc(error: &Value) -> Self {
         let mut message =
             error["message"].as_str().map_or_else(|| error.to_string(), str::to_owned);
         if !error["data"].is_null() {
             message = format!("{message}: {}", error["data"]);
         }
-        let mut ours = Self::ran(ErrorKind::Rpc, message).with_code(error["code"].as_i64());
+        let mut ours = Self::ran(ErrorKind::Rpc, message);
+        ours.0.code = error["code"].as_i64().map(|code| code.to_string());
         ours.0.rpc = Some(error.clone());
         ours
-    }
-
-    /// Adds to the first line of the message, before whatever the server said.
-    #[cfg(feature = "oauth")]
-    pub(crate) fn advising(mut self, advice: &str) -> Self {
-        let message = &mut self.0.message;
-        message.insert_str(message.find('\n').unwrap_or(message.len()), advice);
-        self
     }
 
     /// Adds to the end of the message.
@@ -177,23 +189,37 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_code(mut self, code: Option<impl ToString>) -> Self {
-        self.0.code = code.map(|code| code.to_string());
+    /// Sets [`Error::code`].
+    #[must_use]
+    pub fn with_code(mut self, code: impl ToString) -> Self {
+        self.0.code = Some(code.to_string());
         self
     }
 
-    pub(crate) fn with_retry_after(mut self, wait: Option<Duration>) -> Self {
-        self.0.retry_after = wait;
+    /// Sets [`Error::retry_after`].
+    #[must_use]
+    pub fn with_retry_after(mut self, wait: impl Into<Option<Duration>>) -> Self {
+        self.0.retry_after = wait.into();
         self
     }
 
-    pub(crate) fn with_reply(mut self, reply: Reply) -> Self {
+    /// Sets the error's `source`.
+    #[must_use]
+    pub fn with_source(mut self, source: impl Into<BoxError>) -> Self {
+        self.0.source = Some(source.into().into());
+        self
+    }
+
+    /// Sets [`Error::reply`].
+    #[must_use]
+    pub fn with_reply(mut self, reply: Reply) -> Self {
         self.0.reply = Some(reply);
         self
     }
 
-    /// Names the call and makes the text safe to print. Every error passes here on its way out.
-    pub(crate) fn redact(mut self, server: &str, tool: Option<&str>, secrets: &Secrets) -> Self {
+    /// Names the call, where `subject` isn't empty, and makes the text safe to print. Every error
+    /// passes here on its way out.
+    pub(crate) fn label(mut self, server: &str, subject: &str, secrets: &Secrets) -> Self {
         const MAX_MESSAGE: usize = 8192;
         let clean = |text: &str| secrets.redact(&text::visible(text));
         let mut message = clean(&self.0.message);
@@ -208,8 +234,18 @@ impl Error {
         }
         self.0.rpc.as_mut().map(|error| secrets.redact_json(error));
         self.0.server = server.to_owned();
-        self.0.tool = tool
-            .map(|tool| if tool.contains("://") { secrets.redact(tool) } else { tool.to_owned() });
+        let subject =
+            if subject.contains("://") { secrets.redact(subject) } else { subject.into() };
+        self.0.tool = Some(subject).filter(|subject| !subject.is_empty());
+        // A source can't be redacted, and its text is in the message.
+        self.0.source.take_if(|source| {
+            let text = format!("{source} {source:?}");
+            secrets.redact(&text) != text
+        });
+        if let Some(reply) = &mut self.0.reply {
+            let (server, tool) = (server.into(), self.0.tool.clone().unwrap_or_default().into());
+            reply.set_origin(Origin { server, tool, secrets: secrets.clone() });
+        }
         self
     }
 }
@@ -235,4 +271,8 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}

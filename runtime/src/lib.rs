@@ -3,8 +3,9 @@
 //! A generated client wraps a [`Client`], which connects on its first call. Each call gives a
 //! [`Reply`] or an [`Error`], and every error says whether the tool ran: see [`Outcome`].
 //!
-//! The default build speaks to stdio servers. The features `http`, `oauth`, `resources`, `agent`,
-//! `blocking`, `testing` and `drift` add the rest.
+//! The default build speaks to stdio servers. The features `http`, `oauth`, `in-process`,
+//! `resources`, `agent`, `blocking`, `testing` and `drift` add the rest. They plug in where your own
+//! code can: as [`middleware`], as a [`transport`], or as [`Credentials`].
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -22,13 +23,21 @@ mod client;
 pub mod config;
 mod configured;
 mod connection;
+mod decode;
 #[cfg(feature = "drift")]
 mod drift;
-mod elicitation;
 mod error;
+mod handlers;
+mod hook;
+#[cfg(feature = "http")]
+mod http_settings;
+#[cfg(feature = "in-process")]
+mod in_process;
 mod jsonrpc;
-mod ledger;
 mod listing;
+#[cfg(feature = "oauth")]
+mod login;
+pub mod middleware;
 mod number;
 #[cfg(feature = "oauth")]
 mod oauth;
@@ -36,40 +45,34 @@ mod reply;
 mod request;
 #[cfg(feature = "resources")]
 mod resources;
-mod restart;
 mod secrets;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod tool;
-mod transport;
-mod typed;
+pub mod transport;
 
 pub use mcp_bindgen_schema::{Catalog, Definition, HeaderArgument, Hints};
+#[cfg(feature = "http")]
+pub use reqwest;
 pub use serde;
 pub use serde_json::{self, Value, json};
 
 pub use self::bindings::{Maybe, UnknownValue, prelude};
 #[cfg(feature = "blocking")]
 pub use self::blocking::Blocking;
-pub use self::call::Approval;
-pub use self::client::Client;
+pub use self::client::{Bindings, Client, Subscription, Typed};
 pub use self::config::ServerConfig;
-pub use self::connection::Restart;
-pub use self::elicitation::{Answer, Question};
+pub use self::connection::{Restart, ServerInfo};
 pub use self::error::{Error, ErrorKind, Outcome};
-pub use self::ledger::{Ledger, Record};
+pub use self::handlers::{Answer, Completion, Log, Question, Sampling};
+pub use self::hook::{BoxError, BoxFuture};
+pub use self::middleware::approval::Approval;
+pub use self::middleware::ledger::{Ledger, Record};
 pub use self::number::Number;
 pub use self::reply::{Binary, Content, Reply, Resource, ResourceLink};
+pub use self::request::Request;
 #[cfg(feature = "resources")]
 pub use self::resources::{Message, Prompt};
-pub use self::tool::{Bindings, Spec, Tool};
-pub use self::transport::Progress;
-pub use self::typed::Typed;
-
-/// What a hook may fail with.
-pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
-
-/// A stored async callback.
-type Hook<In, Out> = std::sync::Arc<dyn Fn(In) -> BoxFuture<'static, Out> + Send + Sync>;
-
-type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+pub use self::tool::{Spec, Tool};
+pub use self::transport::credentials::{Challenge, Credentials, Headers};
+pub use self::transport::inbox::Progress;

@@ -4,11 +4,9 @@ use iri_string::spec::UriSpec;
 use iri_string::template::UriTemplateStr;
 use iri_string::template::simple_context::{SimpleContext, Value as Variable};
 use serde::Serialize;
-use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 
-use crate::request::Request;
-use crate::{Client, Content, Error, ErrorKind, Resource, ResourceLink, call};
+use crate::{Client, Content, Error, ErrorKind, Request, Resource, ResourceLink, listing};
 
 /// A prompt, filled in.
 #[derive(Debug, Clone, PartialEq)]
@@ -34,8 +32,8 @@ impl Client {
     /// Fills in a prompt. `arguments` is an object of strings.
     pub async fn get_prompt(&self, name: &str, arguments: impl Serialize) -> Result<Prompt, Error> {
         let mut request = Request::read("prompts/get", name, json!({ "name": name }));
-        request.arguments = Some(self.as_object(name, to_raw_value(&arguments))?);
-        let mut result = call::run(self, request, None).await?.raw.result_value();
+        request.set_arguments(arguments).map_err(|error| self.pool.label(error, name))?;
+        let mut result = self.request(request).await?.raw.result_value();
         let message = |mut message: Value| Message {
             role: message["role"].as_str().unwrap_or("user").to_owned(),
             content: message.get_mut("content").map(Value::take).unwrap_or_default().into(),
@@ -47,14 +45,15 @@ impl Client {
 
     /// Lists the server's plain resources.
     pub async fn list_resources(&self) -> Result<Vec<ResourceLink>, Error> {
-        let mut entries = self.pages("resources/list", "resources").await?;
-        Ok(entries.iter_mut().filter_map(ResourceLink::take).collect())
+        let send = &|request| self.request(request);
+        let mut entries = listing::pages(&self.pool, send, "resources/list", "resources").await?;
+        Ok(entries.all.iter_mut().filter_map(ResourceLink::take).collect())
     }
 
     /// Reads a resource. Most have one part.
     pub async fn read_resource(&self, uri: &str) -> Result<Vec<Resource>, Error> {
         let request = Request::read("resources/read", uri, json!({ "uri": uri }));
-        let mut result = call::run(self, request, None).await?.raw.result_value();
+        let mut result = self.request(request).await?.raw.result_value();
         let mut parts = self.list_in(&mut result, "contents", uri)?;
         let parts: Option<_> = parts.iter_mut().map(Resource::take).collect();
         parts.ok_or_else(|| self.malformed("\"uri\" in one of its parts", uri))
@@ -68,7 +67,7 @@ impl Client {
     ) -> Result<Vec<Resource>, Error> {
         let uri = expand(template, variables).map_err(|problem| {
             let message = format!("can't fill in the template: {problem}");
-            self.pool.redact(Error::not_sent(ErrorKind::Arguments, message), Some(template))
+            self.pool.label(Error::not_sent(ErrorKind::Arguments, message), template)
         })?;
         self.read_resource(&uri).await
     }
@@ -80,7 +79,7 @@ impl Client {
 
     fn malformed(&self, missing: &str, subject: &str) -> Error {
         let error = Error::ran(ErrorKind::Protocol, format!("the reply has no {missing}"));
-        self.pool.redact(error, Some(subject))
+        self.pool.label(error, subject)
     }
 }
 

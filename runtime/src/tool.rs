@@ -6,20 +6,6 @@ use mcp_bindgen_schema::{Definition, HeaderArgument, Hints};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::Client;
-
-/// A generated client: a [`Client`] with a method for each of a server's tools.
-pub trait Bindings: From<Client> + AsRef<Client> {
-    /// The server's name in the config.
-    const SERVER: &'static str;
-    /// The tools that are bound.
-    const TOOLS: &'static [&'static Spec];
-    /// The bound tools as they were locked, a line of JSON for each. Generated code sets it only
-    /// under the feature `agent`.
-    #[doc(hidden)]
-    const DEFINITIONS: Option<&'static str> = None;
-}
-
 /// The arguments of one tool of the server whose generated client is `B`.
 pub trait Tool<B>: Serialize + Sized + Send + Sync + 'static {
     /// What the output schema describes, or `()` where there is none.

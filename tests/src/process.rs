@@ -1,7 +1,8 @@
 //! The workspace's programs, and what becomes of processes.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
 use std::sync::Once;
 use std::time::{Duration, Instant};
 
@@ -34,6 +35,27 @@ pub fn binary(name: &str) -> PathBuf {
         assert!(cargo.status().unwrap().success());
     });
     profile_folder().join(name)
+}
+
+/// One of the workspace's programs that prints its address. Dropping this kills it.
+pub struct Listening {
+    pub url: String,
+    child: Child,
+}
+
+impl Listening {
+    pub fn start(name: &str, arguments: &[&str]) -> Self {
+        let mut child =
+            Command::new(binary(name)).args(arguments).stdout(Stdio::piped()).spawn().unwrap();
+        let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { url, child }
+    }
+}
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        _ = self.child.kill().and_then(|()| self.child.wait());
+    }
 }
 
 /// Cargo, without the variables that it set for this test: build scripts would see them change.

@@ -1,37 +1,27 @@
-//! An issue tracker that lives in memory. It speaks stdio, or HTTP with `--http PORT`.
+//! Serves the tracker on stdio, or on HTTP with `--http PORT`. `--tokens` gives each user their own.
 
-mod tracker;
-
+use std::error::Error;
 use std::net::Ipv4Addr;
-use std::sync::Arc;
 
 use axum::serve::ListenerExt;
+use demo_server::{Tracker, http};
 use rmcp::ServiceExt;
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use rmcp::transport::{StreamableHttpService, stdio};
-
-use self::tracker::Tracker;
+use rmcp::transport::stdio;
 
 #[tokio::main]
-async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let tracker = Tracker::default();
+async fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    match &arguments[..] {
-        [] => drop(tracker.serve(stdio()).await?.waiting().await?),
-        [flag, port] if flag == "--http" => {
-            let sessions = Arc::new(LocalSessionManager::default());
-            let service = StreamableHttpService::new(
-                move || Ok(tracker.clone()),
-                sessions,
-                Default::default(),
-            );
-            let listener =
-                tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port.parse()?)).await?;
-            println!("http://{}/mcp", listener.local_addr()?);
-            let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-            axum::serve(listener, axum::Router::new().nest_service("/mcp", service)).await?;
-        }
-        _ => return Err("usage: demo-server [--http PORT]".into()),
+    match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        [] => Ok(Tracker::default().serve(stdio()).await?.waiting().await.map(drop)?),
+        ["--http", port] => listen(port, http::shared()).await,
+        ["--http", port, "--tokens"] => listen(port, http::for_each_user()).await,
+        _ => Err("usage: demo-server [--http PORT [--tokens]]".into()),
     }
-    Ok(())
+}
+
+async fn listen(port: &str, app: axum::Router) -> Result<(), Box<dyn Error>> {
+    let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port.parse()?)).await?;
+    println!("http://{}/mcp", listener.local_addr()?);
+    let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+    Ok(axum::serve(listener, app).await?)
 }

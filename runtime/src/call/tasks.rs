@@ -7,71 +7,65 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::Call;
+use super::attempt::Call;
 use crate::connection::{Connection, Rpc, far_enough};
-use crate::reply::RawReply;
-use crate::request::Request;
-use crate::{Error, ErrorKind, Outcome, Progress, Reply};
+use crate::{Error, ErrorKind, Outcome, Progress, Reply, Request};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const MIN_POLL_INTERVAL: Duration = Duration::from_millis(10);
 const MAX_FAILED_POLLS: u32 = 3;
 
-impl Call<'_> {
-    pub(super) async fn await_task(
-        &mut self,
-        connection: &Connection,
-        mut task: Value,
-    ) -> Result<Reply, Error> {
-        let id = task["taskId"].clone();
-        let mut running = Running { rpc: Arc::clone(&connection.rpc), id: Some(id.clone()) };
-        let mut answered = HashSet::new();
-        let mut failed_polls = 0;
-        // The first look comes at once: a task may be born finished, without its result.
-        let mut pause = Duration::ZERO;
-        loop {
-            let wake = (Instant::now() + far_enough(pause)).min(self.clock.deadline());
-            self.client.pool.unless_closed(tokio::time::sleep_until(wake)).await?;
-            if !self.clock.has_time_for(Duration::ZERO) {
-                return Err(self.clock.expired());
-            }
-            let previous_message = task["statusMessage"].clone();
-            match self.send(connection, about_task("tasks/get", json!({ "taskId": id }))).await {
-                Ok(reply) => (task, failed_polls) = (reply.raw.result_value(), 0),
-                Err(_) if connection.is_open() && failed_polls < MAX_FAILED_POLLS => {
-                    (failed_polls, pause) = (failed_polls + 1, POLL_INTERVAL);
-                    continue;
-                }
-                Err(error) => return Err(error.with_outcome(Outcome::Unknown)),
-            }
-            if let Some(result) = ending(&task) {
-                running.id = None;
-                return result;
-            }
-
-            let news =
-                task["statusMessage"].as_str().filter(|message| previous_message != *message);
-            let report =
-                |message: &str| Progress { done: 0.0, total: None, message: Some(message.into()) };
-            self.clock.progress(news.map(report));
-            let questions = task["inputRequests"].as_object().into_iter().flatten();
-            let questions: Vec<_> =
-                questions.filter(|(key, _)| answered.insert((*key).clone())).collect();
-            if !questions.is_empty() {
-                let params =
-                    json!({ "taskId": id, "inputResponses": self.answer(questions).await? });
-                let updated = self.send(connection, about_task("tasks/update", params)).await;
-                updated.map_err(|error| error.with_outcome(Outcome::Unknown))?;
-            }
-            let asked = task["pollIntervalMs"].as_u64().map(Duration::from_millis);
-            pause = asked.unwrap_or(POLL_INTERVAL).max(MIN_POLL_INTERVAL);
+pub async fn await_task(
+    call: &mut Call<'_>,
+    connection: &Connection,
+    mut task: Value,
+) -> Result<Reply, Error> {
+    let id = task["taskId"].clone();
+    let mut running = Running { rpc: Arc::clone(&connection.rpc), id: Some(id.clone()) };
+    let mut answered = HashSet::new();
+    let mut failed_polls = 0;
+    // The first look comes at once: a task may be born finished, without its result.
+    let mut pause = Duration::ZERO;
+    loop {
+        let wake = (Instant::now() + far_enough(pause)).min(call.clock.deadline());
+        call.caller.pool.unless_closed(tokio::time::sleep_until(wake)).await?;
+        if !call.clock.has_time_for(Duration::ZERO) {
+            return Err(call.clock.expired());
         }
+        let previous_message = task["statusMessage"].clone();
+        match call.send(connection, about_task("tasks/get", json!({ "taskId": id }))).await {
+            Ok(reply) => (task, failed_polls) = (reply.raw.result_value(), 0),
+            Err(_) if connection.is_open() && failed_polls < MAX_FAILED_POLLS => {
+                (failed_polls, pause) = (failed_polls + 1, POLL_INTERVAL);
+                continue;
+            }
+            Err(error) => return Err(error.with_outcome(Outcome::Unknown)),
+        }
+        if let Some(result) = ending(&task) {
+            running.id = None;
+            return result;
+        }
+
+        let news = task["statusMessage"].as_str().filter(|message| previous_message != *message);
+        let report =
+            |message: &str| Progress { done: 0.0, total: None, message: Some(message.into()) };
+        call.clock.progress(news.map(report));
+        let questions = task["inputRequests"].as_object().into_iter().flatten();
+        let questions: Vec<_> =
+            questions.filter(|(key, _)| answered.insert((*key).clone())).collect();
+        if !questions.is_empty() {
+            let params = json!({ "taskId": id, "inputResponses": call.answer(questions).await? });
+            let updated = call.send(connection, about_task("tasks/update", params)).await;
+            updated.map_err(|error| error.with_outcome(Outcome::Unknown))?;
+        }
+        let asked = task["pollIntervalMs"].as_u64().map(Duration::from_millis);
+        pause = asked.unwrap_or(POLL_INTERVAL).max(MIN_POLL_INTERVAL);
     }
 }
 
 fn ending(task: &Value) -> Option<Result<Reply, Error>> {
     Some(match task["status"].as_str() {
-        Some("completed") => Ok(Reply::new(RawReply::from_result(&task["result"]))),
+        Some("completed") => Ok(Reply::from_result(&task["result"])),
         Some("failed") => Err(Error::from_rpc(&task["error"])),
         Some("cancelled") => {
             Err(Error::new(ErrorKind::Rpc, Outcome::Unknown, "the server cancelled the task"))

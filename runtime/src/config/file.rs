@@ -158,6 +158,6 @@ pub(super) fn project_folder(file: &Path) -> PathBuf {
 }
 
 /// `path` made absolute and without `..`, by its text alone.
-pub(super) fn tidy(path: &Path) -> PathBuf {
+pub(crate) fn tidy(path: &Path) -> PathBuf {
     path_clean::clean(std::path::absolute(path).unwrap_or(path.into()))
 }

@@ -178,6 +178,7 @@ impl fmt::Debug for ServerConfig {
 
 /// Whether a server's claims about its tools are believed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Trust {
     /// Its tools run without approval, and those that it calls safe to repeat are repeated.
     #[default]
@@ -200,6 +201,7 @@ impl<'de> Deserialize<'de> for Trust {
 /// How a connection begins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum Lifecycle {
     /// `initialize`, as in protocol 2025-11-25 and earlier.
     Initialize,

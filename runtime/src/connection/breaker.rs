@@ -33,7 +33,7 @@ impl Breaker {
             wait.as_secs_f64(),
             self.failures
         );
-        Err(Error::not_sent(ErrorKind::CircuitOpen, message).with_retry_after(Some(wait)))
+        Err(Error::not_sent(ErrorKind::CircuitOpen, message).with_retry_after(wait))
     }
 
     /// How long to wait before starting the server again.

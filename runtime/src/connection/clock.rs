@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::transport::Progress;
-use crate::{Error, ErrorKind, Outcome, ServerConfig};
+use crate::{Error, ErrorKind, Outcome, Progress, ServerConfig};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_TIMEOUT: Duration = Duration::from_secs(600);

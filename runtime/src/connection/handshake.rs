@@ -1,30 +1,48 @@
 //! Opens a channel to a server, and finds the handshake that it understands.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::json;
 use tokio::time::timeout;
 use tokio_util::sync::DropGuard;
 
-use super::rpc::Rpc;
+use super::notices::{Notices, Watch};
+use super::rpc::{Protocol, Rpc};
 use super::service::{self, Handler, Receiver};
-use super::{Connection, Notices, Pool};
+use super::session::{Connection, ServerInfo};
+use super::shutdown::Shutdown;
 use crate::background::Background;
-use crate::config::Lifecycle;
-use crate::transport::{Inbox, Incoming, Server};
-use crate::{Error, ErrorKind, Outcome, ServerConfig};
+use crate::config::{Lifecycle, Source};
+use crate::handlers::Handlers;
+use crate::secrets::Secrets;
+use crate::transport::inbox::Incoming;
+use crate::transport::{Inbox, STATELESS, Server, Transport};
+use crate::{Credentials, Error, ErrorKind, Log, Outcome, Request, ServerConfig};
 
 /// How long a server may be silent on `server/discover` before it is taken not to know it.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long the reason may take to follow the end of a connection.
 const REASON_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// What is fixed for the life of a pool.
+pub struct Setup {
+    pub source: Source,
+    pub transport: Arc<dyn Transport>,
+    pub credentials: Option<Arc<dyn Credentials>>,
+    pub handlers: Handlers,
+}
+
 /// One start of a server.
 pub struct Start<'a> {
-    pub pool: &'a Pool,
+    pub name: &'a Arc<str>,
+    pub setup: &'a Setup,
     pub config: &'a ServerConfig,
-    pub background: &'a Arc<Background>,
+    pub secrets: &'a Secrets,
+    pub shutdown: &'a Shutdown,
+    /// `None` for a transport that needs no handshake.
+    pub background: Option<&'a Arc<Background>>,
     /// How long the server may take to answer.
     pub limit: Duration,
 }
@@ -33,7 +51,7 @@ struct Opened {
     handler: Handler,
     receiver: Receiver,
     notices: Arc<Notices>,
-    open: DropGuard,
+    guards: (Option<DropGuard>, Option<Watch>),
 }
 
 impl Start<'_> {
@@ -54,19 +72,21 @@ impl Start<'_> {
     ) -> Result<Connection, (Error, Option<Lifecycle>)> {
         let opened = self.open().await.map_err(|error| (error, None))?;
         let agreed = match lifecycle {
+            _ if self.background.is_none() => Ok(opened.skip_handshake()),
             Some(lifecycle) => opened.handshake(lifecycle, self.limit).await.map_err(|e| (e, None)),
             None => self.probe(&opened).await,
         };
-        let Opened { handler: Handler { rpc, .. }, notices, open, .. } = opened;
+        let Opened { handler: Handler { rpc, .. }, notices, guards, .. } = opened;
         match agreed {
-            Ok(capabilities) => Ok(Connection {
+            Ok(info) => Ok(Connection {
                 rpc,
+                info,
+                notices,
                 number: 0,
                 restart: None,
-                capabilities,
-                notices,
+                subscribers: Default::default(),
                 liveness: Default::default(),
-                _open: open,
+                _guards: guards,
             }),
             Err((error, retry)) => {
                 let error = self.explain(error, &rpc).await;
@@ -76,12 +96,12 @@ impl Start<'_> {
         }
     }
 
-    async fn probe(&self, opened: &Opened) -> Result<Value, (Error, Option<Lifecycle>)> {
+    async fn probe(&self, opened: &Opened) -> Result<ServerInfo, (Error, Option<Lifecycle>)> {
         let probe_limit = PROBE_TIMEOUT.min(self.limit / 2);
         let was_silent = match opened.handshake(Lifecycle::Discover, probe_limit).await {
             Err(error) if is_about_any_request(&error) => return Err((error, None)),
             Err(error) => error.kind() == ErrorKind::Timeout,
-            Ok(capabilities) => return Ok(capabilities),
+            Ok(info) => return Ok(info),
         };
         let rest = if was_silent { self.limit - probe_limit } else { self.limit };
         opened.handshake(Lifecycle::Initialize, rest).await.map_err(|error| {
@@ -96,27 +116,40 @@ impl Start<'_> {
     }
 
     async fn open(&self) -> Result<Opened, Error> {
-        let (notices, (sender, receiver)) = (Arc::<Notices>::default(), service::queue());
-        let listener = {
-            let notices = Arc::clone(&notices);
-            move |message: Incoming<'_>| {
-                if !notices.take(&message) {
-                    sender.send(&message);
-                }
-            }
+        let (notices, (sender, receiver)) = (Notices::new(), service::queue());
+        let logging = self.watch_log(&notices);
+        let announcer = Arc::clone(&notices);
+        let listener = move |message: Incoming<'_>| match message.is_request
+            || message.method == "notifications/cancelled"
+        {
+            true => sender.send(&message),
+            false => announcer.announce(message.method, message.json),
         };
-        let Pool { name, setup, secrets, .. } = self.pool;
+        let Setup { transport, credentials, handlers, .. } = self.setup;
         let server = Server {
-            name: Arc::clone(name),
+            name: Arc::clone(self.name),
             config: self.config.clone(),
-            secrets: secrets.clone(),
+            credentials: credentials.clone(),
+            secrets: self.secrets.clone(),
             inbox: Arc::new(Inbox::new(self.config.message_limit(), Box::new(listener))),
         };
-        let channel = timeout(self.limit, setup.transport.open(&server)).await;
+        let channel = timeout(self.limit, transport.open(&server)).await;
         let rpc = Arc::new(Rpc::new(channel.map_err(|_| self.timed_out(""))??, server.inbox));
-        let open = self.pool.close_later(Arc::clone(&rpc), Arc::clone(self.background));
-        let handler = Handler { server: server.name, on_question: setup.on_question.clone(), rpc };
-        Ok(Opened { handler, receiver, notices, open })
+        let open = self.background.map(|it| self.shutdown.close_later(rpc.clone(), it.clone()));
+        let handler = Handler { server: server.name, handlers: handlers.clone(), rpc };
+        Ok(Opened { handler, receiver, notices, guards: (open, logging) })
+    }
+
+    fn watch_log(&self, notices: &Notices) -> Option<Watch> {
+        let hook = self.setup.handlers.on_log.clone()?;
+        let (server, secrets) = (Arc::clone(self.name), self.secrets.clone());
+        Some(notices.watch(move |method, params| {
+            if method == "notifications/message" {
+                // A panic would end the task that reads replies.
+                let log = Log::new(&server, params.clone(), &secrets);
+                _ = catch_unwind(AssertUnwindSafe(|| hook(log)));
+            }
+        }))
     }
 
     async fn explain(&self, error: Error, rpc: &Rpc) -> Error {
@@ -142,8 +175,23 @@ impl Start<'_> {
 }
 
 impl Opened {
-    async fn handshake(&self, lifecycle: Lifecycle, limit: Duration) -> Result<Value, Error> {
-        self.handler.handshake(&self.receiver, lifecycle, limit).await
+    async fn handshake(&self, lifecycle: Lifecycle, limit: Duration) -> Result<ServerInfo, Error> {
+        let Handler { handlers, rpc, .. } = &self.handler;
+        let info = self.handler.handshake(&self.receiver, lifecycle, limit).await?;
+        // Under protocol 2026-07-28, each request names the level.
+        let takes_level =
+            lifecycle == Lifecycle::Initialize && info.capabilities["logging"].is_object();
+        if takes_level && handlers.on_log.is_some() {
+            let request = Request::read("logging/setLevel", "", json!({ "level": "debug" }));
+            _ = Arc::clone(rpc).ask(request, PROBE_TIMEOUT).await;
+        }
+        Ok(info)
+    }
+
+    fn skip_handshake(&self) -> ServerInfo {
+        let protocol = Protocol { version: STATELESS.into(), meta: String::new() };
+        _ = self.handler.rpc.protocol.set(protocol);
+        ServerInfo { protocol_version: STATELESS.into(), ..ServerInfo::default() }
     }
 }
 

@@ -12,8 +12,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::clock::Limits;
 use super::rpc::Rpc;
-use crate::request::Request;
-use crate::{Error, ErrorKind, ServerConfig};
+use crate::{Error, ErrorKind, Request, ServerConfig};
 
 #[derive(Default)]
 pub struct Liveness(Mutex<Option<Silence>>);
@@ -42,7 +41,7 @@ impl Liveness {
         silence.timeouts += 1;
 
         let is_older =
-            |(other, request): &(u64, Arc<Request>)| *other < id && request.is_tool_call();
+            |(other, request): &(u64, Arc<Request>)| *other < id && request.tool().is_some();
         if silence.timeouts >= config.circuit_breaker.failures()
             && silence.since.elapsed() >= limit
             // The server may be busy with the call of someone more patient.

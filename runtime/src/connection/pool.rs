@@ -1,37 +1,29 @@
 //! What all clones of a client share: the config, and a connection that is there when it is needed.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::sync::{Arc, Once, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::time::Instant;
-use tokio_util::sync::{CancellationToken, DropGuard};
-use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::breaker::Breaker;
-use super::handshake::Start;
-use super::{Connection, Restart, Rpc, far_enough};
+use super::clock::far_enough;
+use super::handshake::{Setup, Start};
+use super::session::{Connection, Restart};
+use super::shutdown::{Shutdown, closed};
 use crate::background::Background;
-use crate::config::{self, Lifecycle};
+use crate::config::Lifecycle;
+use crate::reply::Origin;
 use crate::secrets::Secrets;
-use crate::transport::Transport;
-use crate::{Answer, Error, ErrorKind, Hook, Outcome, Question, ServerConfig};
+use crate::{Error, ErrorKind, Outcome, ServerConfig};
 
 /// If this variable is set, restarts are noted on stderr. The command sets it.
 pub const NOTES_VARIABLE: &str = "MCP_BINDGEN_NOTES";
 
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// What is fixed for the life of a pool.
-#[derive(Clone)]
-pub struct Setup {
-    pub project_file: Option<PathBuf>,
-    pub config: Option<ServerConfig>,
-    pub transport: Arc<dyn Transport>,
-    pub on_question: Option<Hook<Question, Answer>>,
-}
 
 pub struct Pool {
     pub name: Arc<str>,
@@ -42,11 +34,7 @@ pub struct Pool {
     state: Mutex<State>,
     /// Held while connecting, so that calls which arrive meanwhile share the result.
     connecting: tokio::sync::Mutex<()>,
-    closed: CancellationToken,
-    /// What `close` was told to give the server.
-    grace: Arc<OnceLock<Duration>>,
-    /// Whatever is starting a server, or will end one.
-    tasks: TaskTracker,
+    shutdown: Shutdown,
 }
 
 #[derive(Default)]
@@ -56,6 +44,7 @@ struct State {
     lifecycle: Option<Lifecycle>,
     breaker: Breaker,
     failed_connect: Option<(Instant, Error)>,
+    is_closed: bool,
 }
 
 impl Pool {
@@ -68,9 +57,7 @@ impl Pool {
             resolved: Once::new(),
             state: Mutex::default(),
             connecting: tokio::sync::Mutex::new(()),
-            closed: CancellationToken::new(),
-            grace: Arc::default(),
-            tasks: TaskTracker::new(),
+            shutdown: Shutdown::default(),
         })
     }
 
@@ -78,11 +65,7 @@ impl Pool {
         if let Some(config) = self.config.get() {
             return Ok(config);
         }
-        let found = match (self.setup.config.clone(), self.setup.project_file.as_deref()) {
-            (Some(config), None) => Ok(config),
-            (Some(config), Some(file)) => config::replace(&self.name, file, config),
-            (None, file) => config::find(&self.name, file),
-        };
+        let found = self.setup.source.load(&self.name);
         let found = found.map_err(|error| Error::not_sent(ErrorKind::Config, error))?;
         Ok(self.config.get_or_init(|| found))
     }
@@ -99,6 +82,9 @@ impl Pool {
             return Err(Error::not_sent(ErrorKind::Unsupported, message));
         }
         let mut state = self.state.lock();
+        if state.is_closed {
+            return Err(closed());
+        }
         state.breaker.admit(&config.circuit_breaker)?;
         Ok(state.latest.clone().filter(|connection| connection.is_open()))
     }
@@ -108,20 +94,23 @@ impl Pool {
         self: &Arc<Self>,
         limit: Option<Duration>,
     ) -> Result<Arc<Connection>, Error> {
+        if !self.setup.transport.needs_handshake() {
+            return self.unless_closed(self.connect_in_turn(None, Instant::now(), limit)).await?;
+        }
         let failed = |error| Error::not_sent(ErrorKind::Connect, format!("can't connect: {error}"));
         let background = Background::get_or_start().map_err(|error| failed(error.to_string()))?;
         let (pool, handle, arrived) =
             (Arc::clone(self), background.handle.clone(), std::time::Instant::now().into());
         let connecting = async move {
-            pool.unless_closed(pool.connect_in_turn(&background, arrived, limit)).await?
+            pool.unless_closed(pool.connect_in_turn(Some(&background), arrived, limit)).await?
         };
-        let connecting = AbortOnDropHandle::new(self.tasks.spawn_on(connecting, &handle));
+        let connecting = AbortOnDropHandle::new(self.shutdown.tasks.spawn_on(connecting, &handle));
         connecting.await.map_err(|error| failed(error.to_string()))?
     }
 
     async fn connect_in_turn(
         &self,
-        background: &Arc<Background>,
+        background: Option<&Arc<Background>>,
         arrived: Instant,
         limit: Option<Duration>,
     ) -> Result<Arc<Connection>, Error> {
@@ -155,7 +144,8 @@ impl Pool {
         }
 
         let (started, limit) = (Instant::now(), far_enough(limit.unwrap_or(usual)));
-        let start = Start { pool: self, config, background, limit };
+        let Self { name, setup, secrets, shutdown, .. } = self;
+        let start = Start { name, setup, config, secrets, shutdown, background, limit };
         match start.connect(config.lifecycle.or(lifecycle)).await {
             Ok(connection) => Ok(self.adopt(connection, previous.as_deref())),
             // One caller's hurry says nothing about the server.
@@ -176,7 +166,7 @@ impl Pool {
         let cause = previous.and_then(|previous| previous.rpc.inbox.ended());
         connection.restart = cause.map(|cause| Restart {
             server: self.name.to_string(),
-            cause: self.redact(cause, None).message().to_owned(),
+            cause: self.label(cause, "").message().to_owned(),
         });
         if let Some(restart) = &connection.restart {
             tracing::warn!("{restart}");
@@ -189,21 +179,6 @@ impl Pool {
         state.lifecycle = Some(connection.lifecycle());
         state.breaker.connected();
         Arc::clone(state.latest.insert(connection))
-    }
-
-    /// Ends `rpc` when the guard is dropped, the pool is closed, or the server has gone.
-    pub(super) fn close_later(&self, rpc: Arc<Rpc>, background: Arc<Background>) -> DropGuard {
-        let (unwanted, grace) = (self.closed.child_token(), Arc::clone(&self.grace));
-        let guard = unwanted.clone().drop_guard();
-        self.tasks.spawn(async move {
-            if unwanted.run_until_cancelled(rpc.inbox.closed()).await.is_none() {
-                rpc.flush().await;
-                rpc.inbox.close(closed());
-            }
-            rpc.channel.close(grace.get().copied()).await;
-            drop((rpc, background));
-        });
-        guard
     }
 
     /// Notes how the request `id`, which began at `started`, went.
@@ -234,29 +209,31 @@ impl Pool {
         &self.secrets
     }
 
-    pub fn redact(&self, error: Error, tool: Option<&str>) -> Error {
-        error.redact(&self.name, tool, &self.secrets)
+    /// Names an error's server, and its subject unless that is empty, and redacts it.
+    pub fn label(&self, error: Error, subject: &str) -> Error {
+        error.label(&self.name, subject, &self.secrets)
+    }
+
+    pub fn origin(&self, tool: Cow<'static, str>) -> Origin {
+        Origin { server: Arc::clone(&self.name), tool, secrets: self.secrets.clone() }
     }
 
     pub fn is_closed(&self) -> bool {
-        self.closed.is_cancelled()
+        self.shutdown.has_begun()
     }
 
     pub async fn unless_closed<T>(&self, work: impl Future<Output = T>) -> Result<T, Error> {
-        self.closed.run_until_cancelled(work).await.ok_or_else(closed)
+        self.shutdown.unless_begun(work).await
     }
 
     pub async fn close(&self, grace: Option<Duration>) {
-        // If this turns out to be the last hold on the thread, dropping it waits for its end.
-        let _background = Background::get();
-        grace.map(|grace| self.grace.set(grace));
-        self.closed.cancel();
-        self.tasks.close();
-        self.tasks.wait().await;
-        self.state.lock().latest.take();
+        self.state.lock().is_closed = true;
+        self.shutdown.run(grace).await;
+        let latest = self.state.lock().latest.take();
+        // One that needed no handshake has no task that looks after it.
+        if let Some(rpc) = latest.as_ref().map(|it| &it.rpc).filter(|rpc| !rpc.inbox.is_closed()) {
+            rpc.inbox.close(closed());
+            rpc.channel.close(grace).await;
+        }
     }
-}
-
-pub fn closed() -> Error {
-    Error::not_sent(ErrorKind::Closed, "the client was closed")
 }

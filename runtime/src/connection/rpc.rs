@@ -1,22 +1,22 @@
 //! Requests and notifications over one channel.
 
 use std::future::poll_fn;
-use std::io::Write;
 use std::pin::pin;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::task::Poll;
 use std::time::Duration;
 
+use serde::Serialize;
 use serde_json::json;
 use tokio::runtime::Handle;
 use tokio::time::{sleep_until, timeout};
 use tokio_util::task::TaskTracker;
 
 use super::clock::{Clock, Limits};
-use crate::request::Request;
-use crate::transport::{Channel, Delivery, Inbox, Outgoing, STATELESS, Update};
-use crate::{Error, Outcome, Reply};
+use crate::transport::inbox::Update;
+use crate::transport::{Channel, Delivery, Inbox, Outgoing, STATELESS};
+use crate::{Error, Outcome, Reply, Request};
 
 /// How long a cancellation is tried for, and how long anybody waits for that.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
@@ -34,7 +34,7 @@ pub struct Rpc {
 
 pub(super) struct Protocol {
     pub version: String,
-    /// What every request has in its `_meta`: JSON members, each with a comma before it.
+    /// What every request has in its `_meta`: JSON members, each with a comma after it.
     pub meta: String,
 }
 
@@ -122,8 +122,18 @@ impl Rpc {
 
     /// A request that no call waits for.
     pub async fn ask(self: Arc<Self>, request: Request, limit: Duration) -> Result<Reply, Error> {
+        let id = self.next_id();
+        self.ask_as(id, request, limit).await
+    }
+
+    pub async fn ask_as(
+        self: Arc<Self>,
+        id: u64,
+        request: Request,
+        limit: Duration,
+    ) -> Result<Reply, Error> {
         let (request, mut clock) = (Arc::new(request), Clock::start(Limits::hard(limit)));
-        self.request(self.next_id(), &request, &mut clock, &Delivery::default()).await
+        self.request(id, &request, &mut clock, &Delivery::default()).await
     }
 
     /// Sends a notification, or with no `method` an answer.
@@ -165,38 +175,46 @@ impl Rpc {
     }
 
     fn encode(&self, id: u64, request: &Request) -> Vec<u8> {
-        let arguments = request.arguments.as_ref().map(|raw| raw.get());
         let protocol = self.protocol.get();
-        let size = arguments.map_or(0, str::len) + protocol.map_or(0, |p| p.meta.len());
+        let size = request.arguments_json().len() + protocol.map_or(0, |it| it.meta.len());
         let mut json = Vec::with_capacity(size + 256);
-        let write = |json: &mut Vec<u8>| {
-            write!(
-                json,
-                r#"{{"jsonrpc":"2.0","id":{id},"method":"{}","params":{{"#,
-                request.method
-            )?;
-            if let Some(tool) = request.tool() {
-                json.write_all(br#""name":"#)?;
-                serde_json::to_writer(&mut *json, tool)?;
-                json.write_all(b",")?;
-            }
-            for (key, value) in request.params.as_object().into_iter().flatten() {
-                write!(json, "{}:{value},", json!(key))?;
-            }
-            if let Some(arguments) = arguments {
-                write!(json, r#""arguments":{arguments},"#)?;
-            }
-            match protocol {
-                Some(Protocol { meta, .. }) => {
-                    write!(json, r#""_meta":{{"progressToken":{id}{meta}}}"#)?;
-                }
-                None => drop(json.pop_if(|last| *last == b',')),
-            }
-            json.write_all(b"}}")
-        };
-        write(&mut json).expect("writing to a Vec can't fail");
+        write_request(&mut json, id, request, protocol).expect("JSON values can be written");
         json
     }
+}
+
+/// By hand, since this is a large part of what a small call costs.
+fn write_request(
+    json: &mut Vec<u8>,
+    id: u64,
+    request: &Request,
+    protocol: Option<&Protocol>,
+) -> serde_json::Result<()> {
+    fn member(json: &mut Vec<u8>, key: &str, value: &impl Serialize) -> serde_json::Result<()> {
+        serde_json::to_writer(&mut *json, key)?;
+        json.push(b':');
+        serde_json::to_writer(&mut *json, value).map(|()| json.push(b','))
+    }
+
+    json.extend_from_slice(br#"{"jsonrpc":"2.0","#);
+    member(json, "id", &id)?;
+    member(json, "method", &request.method)?;
+    json.extend_from_slice(br#""params":{"#);
+    request.tool().iter().try_for_each(|tool| member(json, "name", tool))?;
+    let mut params = request.params.as_object().into_iter().flatten();
+    params.try_for_each(|(key, value)| member(json, key, value))?;
+    request.arguments.iter().try_for_each(|arguments| member(json, "arguments", &**arguments))?;
+    if let Some(protocol) = protocol {
+        json.extend_from_slice(br#""_meta":{"#);
+        request.meta.iter().try_for_each(|(key, value)| member(json, key, value))?;
+        json.extend_from_slice(protocol.meta.as_bytes());
+        json.extend_from_slice(br#""progressToken":"#);
+        serde_json::to_writer(&mut *json, &id)?;
+        json.push(b'}');
+    }
+    json.pop_if(|last| *last == b',');
+    json.extend_from_slice(b"}}");
+    Ok(())
 }
 
 /// Cancels its request on the server if it is dropped before the answer.

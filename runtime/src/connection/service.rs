@@ -21,23 +21,17 @@ use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore, mpsc,
 use tokio::task::JoinSet;
 
 use super::rpc::{Protocol, Rpc};
+use super::session::ServerInfo;
 use crate::config::Lifecycle;
-use crate::request::Request;
-use crate::transport::{Incoming, STATELESS};
-use crate::{Answer, Error, ErrorKind, Hook, Question, elicitation};
+use crate::handlers::Handlers;
+use crate::transport::STATELESS;
+use crate::transport::inbox::Incoming;
+use crate::{Error, ErrorKind, Request};
 
 /// How many bytes of the server's requests may be waiting, and again of answers to them.
 const BACKLOG_BYTES: usize = 32 << 20;
 /// What a message costs beside its text: its task, and its decoded form.
 const MESSAGE_OVERHEAD: usize = 8 << 10;
-
-pub fn capabilities(answers_questions: bool) -> Value {
-    let mut capabilities = json!({ "extensions": { rmcp::model::TASKS_EXTENSION_ID: {} } });
-    if answers_questions {
-        capabilities["elicitation"] = json!({ "form": {}, "url": {} });
-    }
-    capabilities
-}
 
 /// The way from the inbox to rmcp.
 pub fn queue() -> (Sender, Receiver) {
@@ -91,19 +85,19 @@ impl Backlog {
 #[derive(Clone)]
 pub struct Handler {
     pub server: Arc<str>,
-    pub on_question: Option<Hook<Question, Answer>>,
+    pub handlers: Handlers,
     pub rpc: Arc<Rpc>,
 }
 
 impl Handler {
-    /// Makes one kind of handshake, and gives the server's capabilities. If it succeeds, the
+    /// Makes one kind of handshake, and gives what the server says. If it succeeds, the
     /// server's requests are served until the inbox closes.
     pub async fn handshake(
         &self,
         receiver: &Receiver,
         lifecycle: Lifecycle,
         limit: Duration,
-    ) -> Result<Value, Error> {
+    ) -> Result<ServerInfo, Error> {
         // rmcp's `Auto` has a fixed time limit, which a login in a browser would overrun.
         let mode = match lifecycle {
             Lifecycle::Initialize => ClientLifecycleMode::Initialize,
@@ -128,12 +122,25 @@ impl Handler {
         let agreed = agreed.ok_or_else(|| refused(ClientInitializeError::Cancelled))?;
         let (version, us) = (agreed.protocol_version.clone(), self.get_info());
         let meta = (version.as_str() >= STATELESS).then(|| {
-            json!(RequestMetaObject::with_client_context(version, us.client_info, us.capabilities))
+            let meta =
+                RequestMetaObject::with_client_context(version, us.client_info, us.capabilities);
+            let mut meta = json!(meta);
+            if self.handlers.on_log.is_some() {
+                meta["io.modelcontextprotocol/logLevel"] = "debug".into();
+            }
+            meta
         });
         let members = meta.iter().filter_map(Value::as_object).flatten();
-        let meta = members.map(|(key, value)| format!(",{}:{value}", json!(key))).collect();
-        _ = self.rpc.protocol.set(Protocol { version: agreed.protocol_version.to_string(), meta });
-        Ok(json!(agreed.capabilities))
+        let meta = members.map(|(key, value)| format!("{}:{value},", json!(key))).collect();
+        let protocol_version = agreed.protocol_version.to_string();
+        _ = self.rpc.protocol.set(Protocol { version: protocol_version.clone(), meta });
+        Ok(ServerInfo {
+            name: agreed.server_info.as_ref().map(|server| server.name.clone()),
+            version: agreed.server_info.as_ref().map(|server| server.version.clone()),
+            instructions: agreed.instructions.clone(),
+            protocol_version,
+            capabilities: json!(agreed.capabilities),
+        })
     }
 }
 
@@ -146,7 +153,7 @@ fn refused(error: ClientInitializeError) -> Error {
         }
         ClientInitializeError::JsonRpcError(error) => {
             Error::not_sent(ErrorKind::Protocol, format!("the handshake failed: {}", error.message))
-                .with_code(Some(error.code.0))
+                .with_code(error.code.0)
         }
         other => Error::not_sent(ErrorKind::Protocol, format!("the handshake failed: {other}")),
     }
@@ -154,7 +161,7 @@ fn refused(error: ClientInitializeError) -> Error {
 
 impl Service<RoleClient> for Handler {
     fn get_info(&self) -> InitializeRequestParams {
-        let capabilities = serde_json::from_value(capabilities(self.on_question.is_some()));
+        let capabilities = serde_json::from_value(self.handlers.capabilities());
         let us = Implementation::new("mcp-bindgen", env!("CARGO_PKG_VERSION"));
         // This version is for `initialize`. `server/discover` has a list of its own.
         InitializeRequestParams::new(capabilities.unwrap_or_default(), us)
@@ -166,31 +173,33 @@ impl Service<RoleClient> for Handler {
         request: ServerRequest,
         context: RequestContext<RoleClient>,
     ) -> Result<ClientResult, ErrorData> {
-        let hook = match (request.method(), &self.on_question) {
-            ("ping", _) => return Ok(ClientResult::empty(())),
-            (elicitation::METHOD, Some(hook)) => Arc::clone(hook),
-            (method, _) => {
-                return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, method.to_owned(), None));
-            }
-        };
+        if request.method() == "ping" {
+            return Ok(ClientResult::empty(()));
+        }
         // Over HTTP, a question comes on its call's stream. Over stdio, any call may be asking.
         let origin = context.extensions.get::<Origin>().and_then(|origin| origin.request);
         let (ids, mut callers): (Vec<_>, Vec<_>) = (self.rpc.inbox.waiting().into_iter())
-            .filter(|(id, request)| origin.map_or(request.has_subject(), |origin| origin == *id))
+            .filter(|(id, request)| {
+                origin.map_or(request.subject().is_some(), |origin| origin == *id)
+            })
             .unzip();
         let caller = callers.pop().filter(|_| callers.is_empty());
 
-        let (server, params) = (Arc::clone(&self.server), json!(request)["params"].take());
-        let (cancelled, background) = (context.ct.child_token(), self.rpc.background.clone());
+        let (handler, method) = (self.clone(), request.method().to_owned());
+        let cancelled = context.ct.child_token();
         let _cancel_on_close = cancelled.clone().drop_guard();
         // A hook may block while it waits for a person, and this thread serves every client.
         let asking = tokio::task::spawn_blocking(move || {
-            let answer = elicitation::ask(&hook, &server, caller.as_deref(), &params);
-            background.block_on(cancelled.run_until_cancelled(answer))
+            let (Self { server, handlers, rpc }, request) = (&handler, json!(request));
+            let answer = handlers.answer(server, caller.as_deref(), &request);
+            rpc.background.block_on(cancelled.run_until_cancelled(answer))
         });
-        let answer = self.rpc.inbox.paused(&ids, asking).await.ok().flatten();
-        let answer = answer.unwrap_or(json!({ "action": "cancel" }));
-        Ok(ClientResult::CustomResult(CustomResult(answer)))
+        match self.rpc.inbox.paused(&ids, asking).await {
+            Ok(Some(Some(Ok(result)))) => Ok(ClientResult::CustomResult(CustomResult(result))),
+            Ok(Some(None)) => Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, method, None)),
+            // The hook's own error is the program's business, and may name its credentials.
+            _ => Err(ErrorData::internal_error("the client could not answer", None)),
+        }
     }
 
     async fn handle_notification(
@@ -224,7 +233,7 @@ impl Adapter {
             let mut reply = json!({ "jsonrpc": "2.0", "id": message["id"] });
             match Arc::clone(&rpc).ask(request, limit).await {
                 Ok(answer) => reply["result"] = answer.raw.result_value(),
-                Err(error) => reply["error"] = error.0.rpc.clone().ok_or(error)?,
+                Err(error) => reply["error"] = error.rpc_error().cloned().ok_or(error)?,
             }
             // `notifications/initialized` needs it, before rmcp has finished.
             if let Some(version) = reply["result"]["protocolVersion"].as_str()

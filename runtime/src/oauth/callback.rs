@@ -8,7 +8,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
-use super::unauthorized;
+use super::error::unauthorized;
 use crate::Error;
 
 const PATIENCE: Duration = Duration::from_secs(300);

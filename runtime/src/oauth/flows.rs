@@ -1,5 +1,7 @@
 //! The three ways to a token.
 
+use std::sync::Arc;
+
 use rmcp::transport::auth::{
     AuthError, AuthorizationManager, AuthorizationMetadata, AuthorizationRequest,
     AuthorizationSession, ClientCredentialsConfig, CredentialStore, InMemoryCredentialStore,
@@ -7,10 +9,12 @@ use rmcp::transport::auth::{
 };
 
 use super::callback::{Callback, parameter};
+use super::error::unauthorized;
 use super::store::{self, Login};
-use super::unauthorized;
 use crate::config::Remote;
-use crate::{BoxError, Error, Hook};
+use crate::hook::Hook;
+use crate::transport::http::Clients;
+use crate::{BoxError, Error};
 
 pub struct Flows<'a> {
     remote: &'a Remote,
@@ -29,11 +33,12 @@ pub struct Flows<'a> {
 impl<'a> Flows<'a> {
     pub async fn discover(
         remote: &'a Remote,
+        clients: &Arc<Clients>,
         challenge: Option<String>,
         adds_scopes: bool,
         previous: Option<Login>,
     ) -> Result<Self, Error> {
-        let mut manager = super::http::manager(&remote.url).await.map_err(failed)?;
+        let mut manager = super::http::manager(&remote.url, clients).await.map_err(failed)?;
         let resolved = manager.resolve_metadata_from_challenge(challenge.as_deref()).await;
         let metadata = resolved.map_err(failed)?.metadata;
         let memory = InMemoryCredentialStore::new();

@@ -1,4 +1,5 @@
-//! The HTTP client for logging in to a server on loopback. rmcp's own would use a proxy for it.
+//! The HTTP client for logging in, where rmcp's own won't do: it would use a proxy for a server on
+//! loopback, and lack the user's settings.
 
 use std::sync::Arc;
 
@@ -8,27 +9,30 @@ use rmcp::transport::auth::{
     OAuthHttpRedirectPolicy, OAuthHttpRequest,
 };
 
-use crate::transport::http::clients;
+use crate::transport::http::{Clients, clients};
 
 const MAX_BODY: usize = 1 << 20;
 
-pub async fn manager(server: &Url) -> Result<AuthorizationManager, AuthError> {
-    let server = server.clone();
-    match clients::is_loopback(&server) {
-        true => AuthorizationManager::new_with_oauth_http_client(server, Arc::new(Direct)).await,
+pub async fn manager(
+    server: &Url,
+    clients: &Arc<Clients>,
+) -> Result<AuthorizationManager, AuthError> {
+    let (server, ours) = (server.clone(), Arc::new(Ours(Arc::clone(clients))));
+    match clients::is_loopback(&server) || clients.settings.is_some() {
+        true => AuthorizationManager::new_with_oauth_http_client(server, ours).await,
         false => AuthorizationManager::new(server).await,
     }
 }
 
-struct Direct;
+struct Ours(Arc<Clients>);
 
-impl OAuthHttpClient for Direct {
+impl OAuthHttpClient for Ours {
     fn execute(&self, request: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
         Box::pin(async move {
             let OAuthHttpRequest { request, redirect_policy, timeout, .. } = request;
             let mut request = Request::try_from(request)?;
             *request.timeout_mut() = timeout;
-            let mut client = clients::builder(request.url());
+            let mut client = self.0.builder(request.url());
             if redirect_policy == OAuthHttpRedirectPolicy::Follow {
                 client = client.redirect(redirect::Policy::default());
             }

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::error::unauthorized;
 use super::flows::{self, Flows};
 use super::store::{Login, Store};
-use super::unauthorized;
 use crate::config::Remote;
+use crate::hook::Hook;
 use crate::secrets::Secrets;
 use crate::transport::Server;
-use crate::transport::credentials::{Challenge, Credentials, Headers};
-use crate::{BoxError, BoxFuture, Error, Hook};
+use crate::transport::http::Clients;
+use crate::{BoxError, BoxFuture, Challenge, Credentials, Error, Headers};
 
 /// A server that asks for ever more doesn't get to send the user round for ever.
 const MAX_REFUSALS: u32 = 3;
@@ -20,7 +21,7 @@ const MAX_STEP_UPS: u32 = 2;
 #[derive(Default)]
 pub struct Settings {
     pub on_login: Option<Hook<String, Result<(), BoxError>>>,
-    pub(super) token: Arc<Token>,
+    pub token: Arc<Token>,
 }
 
 /// A clone is for another connection, which may be to another server, so it has no token.
@@ -36,6 +37,7 @@ impl Settings {
         &self,
         server: &Server,
         remote: &Remote,
+        clients: &Arc<Clients>,
     ) -> Result<Option<Arc<dyn Credentials>>, Error> {
         let store = Store::of(&server.name, remote).ok();
         let Some(store) = store.filter(|_| !remote.headers.contains_key("authorization")) else {
@@ -46,6 +48,7 @@ impl Settings {
         Ok(Some(Arc::new(Provider {
             server: Arc::clone(&server.name),
             remote: Arc::new(remote.clone()),
+            clients: Arc::clone(clients),
             store,
             secrets: server.secrets.clone(),
             on_login: self.on_login.clone(),
@@ -57,7 +60,7 @@ impl Settings {
 
 /// The access token to send, once there is one.
 #[derive(Default)]
-pub(super) struct Token(Mutex<Option<String>>);
+pub struct Token(Mutex<Option<String>>);
 
 impl Token {
     pub fn get(&self) -> Option<String> {
@@ -77,6 +80,7 @@ impl Token {
 struct Provider {
     server: Arc<str>,
     remote: Arc<Remote>,
+    clients: Arc<Clients>,
     store: Store,
     secrets: Secrets,
     on_login: Option<Hook<String, Result<(), BoxError>>>,
@@ -86,27 +90,30 @@ struct Provider {
 }
 
 impl Credentials for Provider {
-    fn headers(&self) -> BoxFuture<'_, Result<Headers, Error>> {
+    fn headers(&self) -> BoxFuture<'_, Result<Headers, BoxError>> {
         let header = |token| ("authorization".to_owned(), format!("Bearer {token}"));
         Box::pin(std::future::ready(Ok(Vec::from_iter(self.token.get().map(header)))))
     }
 
-    fn refused(&self, challenge: Challenge) -> BoxFuture<'_, Result<(), Error>> {
+    fn refused<'a>(&'a self, challenge: &'a Challenge) -> BoxFuture<'a, Result<bool, BoxError>> {
         Box::pin(async move {
-            let stored = self.store.load()?;
-            let secrets = stored.iter().flat_map(Login::secrets);
-            secrets.for_each(|secret| self.secrets.add("token", secret));
-            let login = match self.renew(&challenge).await? {
-                Some(login) => login,
-                None => self.log_in(challenge).await?,
-            };
-            self.token.adopt(&login, &self.secrets);
-            Ok(())
+            let login = self.another_login(challenge).await;
+            self.token.adopt(&login.map_err(|error| error.message().to_owned())?, &self.secrets);
+            Ok(true)
         })
     }
 }
 
 impl Provider {
+    async fn another_login(&self, challenge: &Challenge) -> Result<Login, Error> {
+        let stored = self.store.load()?;
+        stored.iter().flat_map(Login::secrets).for_each(|secret| self.secrets.add("token", secret));
+        match self.renew(challenge).await? {
+            Some(login) => Ok(login),
+            None => self.log_in(challenge.clone()).await,
+        }
+    }
+
     /// Another token that needs no person.
     async fn renew(&self, challenge: &Challenge) -> Result<Option<Login>, Error> {
         // The first renewal may only find the token of another process, and that can have expired.
@@ -115,7 +122,12 @@ impl Provider {
             return Ok(None);
         }
         // Spawned, because a refresh that is dropped half way loses the only good refresh token.
-        let renewal = renew(Arc::clone(&self.remote), self.store.clone(), challenge.clone());
+        let renewal = renew(
+            Arc::clone(&self.remote),
+            Arc::clone(&self.clients),
+            self.store.clone(),
+            challenge.clone(),
+        );
         let Some((login, is_new)) = tokio::spawn(renewal).await.map_err(unauthorized)?? else {
             return Ok(None);
         };
@@ -132,8 +144,7 @@ impl Provider {
                 let scopes = flows::scopes_in(challenge.header.as_deref(), &self.remote);
                 self.store.lock().await?.note_wanted_scopes(scopes)?;
             }
-            let advice = format!("; run `cargo mcp-bindgen login {}`", self.server);
-            return Err(challenge.error.advising(&advice));
+            return Err(unauthorized(format!("run `cargo mcp-bindgen login {}`", self.server)));
         };
         // Held while the user is away, so that concurrent calls share one visit to the browser.
         let locked = self.store.lock().await?;
@@ -141,7 +152,9 @@ impl Provider {
             Some(login) if login.access_token() != refused_token(&challenge) => Ok(login),
             previous => {
                 let Challenge { header, wants_scope, .. } = challenge;
-                let flows = Flows::discover(&self.remote, header, wants_scope, previous).await?;
+                let flows =
+                    Flows::discover(&self.remote, &self.clients, header, wants_scope, previous)
+                        .await?;
                 let login = flows.authorization_code(hook).await?;
                 locked.save(&login).map(|()| login)
             }
@@ -153,11 +166,13 @@ impl Provider {
 /// two refreshes with one token make a server revoke them all.
 async fn renew(
     remote: Arc<Remote>,
+    clients: Arc<Clients>,
     store: Store,
     challenge: Challenge,
 ) -> Result<Option<(Login, bool)>, Error> {
     let locked = store.lock().await?;
-    let flows = |previous| Flows::discover(&remote, challenge.header.clone(), false, previous);
+    let flows =
+        |previous| Flows::discover(&remote, &clients, challenge.header.clone(), false, previous);
     let renewed = match store.load()? {
         Some(login) if login.access_token() != refused_token(&challenge) => {
             return Ok(Some((login, false)));

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::unauthorized;
+use super::error::unauthorized;
 use crate::Error;
 use crate::config::Remote;
 

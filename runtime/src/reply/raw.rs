@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::Content;
+use super::content::Content;
 use crate::jsonrpc::{Envelope, Parts, mend_surrogates};
 use crate::secrets::Secrets;
 

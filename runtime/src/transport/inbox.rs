@@ -11,8 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::jsonrpc::{self, Envelope};
 use crate::reply::{self, RawReply};
-use crate::request::Request;
-use crate::{Error, ErrorKind, Outcome, Reply};
+use crate::{Error, ErrorKind, Outcome, Reply, Request};
 
 /// How far a call has got, as its server reports it.
 #[derive(Debug, Clone, PartialEq)]
@@ -41,10 +40,12 @@ pub enum Update {
     Status { progressed: bool, reports: Vec<Progress>, paused: bool },
 }
 
+/// Where a [`Channel`](super::Channel) puts what comes from the server, from any thread.
 pub struct Inbox {
     state: Mutex<State>,
     listener: Box<dyn Fn(Incoming<'_>) + Send + Sync>,
     message_limit: usize,
+    retired: CancellationToken,
     closed: CancellationToken,
 }
 
@@ -71,10 +72,21 @@ struct Slot {
 }
 
 impl Inbox {
-    pub fn new(message_limit: usize, listener: Box<dyn Fn(Incoming<'_>) + Send + Sync>) -> Self {
-        Self { state: Mutex::default(), listener, message_limit, closed: CancellationToken::new() }
+    pub(crate) fn new(
+        message_limit: usize,
+        listener: Box<dyn Fn(Incoming<'_>) + Send + Sync>,
+    ) -> Self {
+        let closed = CancellationToken::new();
+        Self {
+            state: Mutex::default(),
+            listener,
+            message_limit,
+            retired: closed.child_token(),
+            closed,
+        }
     }
 
+    /// The most bytes that a message may have.
     pub fn message_limit(&self) -> usize {
         self.message_limit
     }
@@ -85,7 +97,7 @@ impl Inbox {
     }
 
     /// [`Inbox::receive`], for what came in response to the request `origin`.
-    pub fn receive_for(&self, text: String, origin: Option<u64>) {
+    pub(crate) fn receive_for(&self, text: String, origin: Option<u64>) {
         jsonrpc::unbatch(text).for_each(|message| self.route(message, origin));
     }
 
@@ -116,14 +128,14 @@ impl Inbox {
     }
 
     /// Fails the request that `outline`, what is left of a message over the limit, answers.
-    pub fn receive_oversized(&self, outline: &str) {
+    pub(crate) fn receive_oversized(&self, outline: &str) {
         let envelope = Envelope::of_outline(outline);
         if envelope.is_json_rpc && envelope.is_reply() {
             self.answer(envelope.our_id, Err(self.too_large()));
         }
     }
 
-    pub fn too_large(&self) -> Error {
+    pub(crate) fn too_large(&self) -> Error {
         let limit = self.message_limit;
         let message =
             format!("the reply is over {limit} bytes; raise \"maxMessageBytes\" to get it");
@@ -140,7 +152,7 @@ impl Inbox {
     }
 
     /// Fails a request, unless it has its answer.
-    pub fn fail(&self, id: u64, error: Error) {
+    pub(crate) fn fail(&self, id: u64, error: Error) {
         let waker = self.state.lock().waiting.get_mut(&id).and_then(|s| s.finish(Err(error)));
         waker.into_iter().for_each(Waker::wake);
     }
@@ -178,7 +190,7 @@ impl Inbox {
     }
 
     /// Stops the clocks of requests while `work` waits for a person.
-    pub async fn paused<T>(&self, ids: &[u64], work: impl Future<Output = T>) -> T {
+    pub(crate) async fn paused<T>(&self, ids: &[u64], work: impl Future<Output = T>) -> T {
         struct Resume<'a>(&'a Inbox, &'a [u64]);
 
         impl Drop for Resume<'_> {
@@ -195,6 +207,7 @@ impl Inbox {
     /// The connection takes no more requests, though those in flight may still be answered.
     pub fn retire(&self, cause: Error) {
         self.state.lock().ended.get_or_insert(cause);
+        self.retired.cancel();
     }
 
     /// The connection has ended. Every request that waits fails with `cause`.
@@ -212,24 +225,33 @@ impl Inbox {
     }
 
     /// Why the connection takes no more requests, if it doesn't.
-    pub fn ended(&self) -> Option<Error> {
+    pub(crate) fn ended(&self) -> Option<Error> {
         self.state.lock().ended.clone()
     }
 
-    pub fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         self.state.lock().ended.is_none()
     }
 
-    pub fn is_closed(&self) -> bool {
+    pub(crate) fn is_closed(&self) -> bool {
         self.closed.is_cancelled()
     }
 
-    pub async fn closed(&self) {
+    pub(crate) async fn retired(&self) {
+        self.retired.cancelled().await;
+    }
+
+    pub(crate) async fn closed(&self) {
         self.closed.cancelled().await;
     }
 
     /// Starts to wait for the answer to `id`, until [`Inbox::forget`].
-    pub fn expect(&self, id: u64, request: Arc<Request>, wants_reports: bool) -> Result<(), Error> {
+    pub(crate) fn expect(
+        &self,
+        id: u64,
+        request: Arc<Request>,
+        wants_reports: bool,
+    ) -> Result<(), Error> {
         let mut state = self.state.lock();
         if let Some(cause) = &state.ended {
             return Err(cause.clone().with_outcome(Outcome::NotSent));
@@ -249,7 +271,7 @@ impl Inbox {
     }
 
     /// Progress comes before the answer that followed it. The answer ends the wait.
-    pub fn poll(&self, id: u64, context: &Context<'_>) -> Poll<Update> {
+    pub(crate) fn poll(&self, id: u64, context: &Context<'_>) -> Poll<Update> {
         let mut state = self.state.lock();
         let Entry::Occupied(mut entry) = state.waiting.entry(id) else { return Poll::Pending };
         let slot = entry.get_mut();
@@ -269,32 +291,32 @@ impl Inbox {
         Poll::Pending
     }
 
-    pub fn is_answered(&self, id: u64) -> bool {
+    pub(crate) fn is_answered(&self, id: u64) -> bool {
         self.state.lock().waiting.get(&id).is_none_or(|slot| slot.answer.is_some())
     }
 
-    pub fn forget(&self, id: u64) {
+    pub(crate) fn forget(&self, id: u64) {
         self.state.lock().waiting.remove(&id);
     }
 
     /// The requests that are waiting, oldest first.
-    pub fn waiting(&self) -> Vec<(u64, Arc<Request>)> {
+    pub(crate) fn waiting(&self) -> Vec<(u64, Arc<Request>)> {
         let state = self.state.lock();
         state.waiting.iter().map(|(id, slot)| (*id, Arc::clone(&slot.request))).collect()
     }
 
     /// Whether more requests than one are waiting.
-    pub fn is_busy(&self) -> bool {
+    pub(crate) fn is_busy(&self) -> bool {
         self.state.lock().waiting.len() > 1
     }
 
     /// How many messages have come.
-    pub fn heard(&self) -> u64 {
+    pub(crate) fn heard(&self) -> u64 {
         self.state.lock().heard
     }
 
     /// How many lines were not JSON-RPC.
-    pub fn skipped(&self) -> u64 {
+    pub(crate) fn skipped(&self) -> u64 {
         self.state.lock().skipped
     }
 }

@@ -25,11 +25,11 @@ struct Stdio {
 }
 
 pub fn open(launch: &Launch, server: &Server) -> Result<Box<dyn Channel>, Error> {
-    let cannot_start = |problem: String| Error::not_sent(ErrorKind::Connect, problem);
+    server.refuse_credentials()?;
     let grace = server.config.shutdown_timeout.unwrap_or(SHUTDOWN_TIMEOUT);
-    let (process, pipes) = Process::spawn(launch, grace, &server.secrets).map_err(cannot_start)?;
-    let (source, sink) =
-        wrap(pipes.stdout, pipes.stdin).map_err(|e| cannot_start(e.to_string()))?;
+    let (process, pipes) = Process::spawn(launch, grace, &server.secrets)?;
+    let (source, sink) = wrap(pipes.stdout, pipes.stdin)
+        .map_err(|e| Error::not_sent(ErrorKind::Connect, &e).with_source(e))?;
     let (stream, reading) = Stream::new(source, sink, &server.inbox);
 
     let (process, inbox) = (Arc::new(process), Arc::clone(&server.inbox));

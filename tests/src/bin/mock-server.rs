@@ -38,8 +38,8 @@ enum Step {
     Environment,
     /// Starts a process that ignores TERM and holds the pipes open.
     Grandchild,
-    /// Sends an elicitation request with these parameters, and answers with what comes back.
-    Ask(Value),
+    /// Sends a request with this `method` and these `params`, and answers with what comes back.
+    Request(Value),
 }
 
 static FOLDER: LazyLock<PathBuf> =
@@ -65,7 +65,7 @@ fn main() {
             ANSWER.1.notify_one();
         } else if !message["id"].is_null() {
             let steps = script(&plan, &message);
-            match steps.iter().any(|step| matches!(step, Step::Sleep(_) | Step::Ask(_))) {
+            match steps.iter().any(|step| matches!(step, Step::Sleep(_) | Step::Request(_))) {
                 true => drop(thread::spawn(move || perform(steps, &message))),
                 false => perform(steps, &message),
             }
@@ -161,13 +161,9 @@ fn perform(steps: Vec<Step>, request: &Value) {
                 record(&json!({ "method": "grandchild", "pid": child.id() }));
                 thread::spawn(move || child.wait());
             }
-            Step::Ask(params) => {
-                send(json!({
-                    "jsonrpc": "2.0",
-                    "id": "q",
-                    "method": "elicitation/create",
-                    "params": params,
-                }));
+            Step::Request(mut request) => {
+                (request["jsonrpc"], request["id"]) = ("2.0".into(), "q".into());
+                send(request);
                 let answered =
                     ANSWER.1.wait_while(ANSWER.0.lock().unwrap(), |answer| answer.is_none());
                 answer(json!({ "structuredContent": answered.unwrap().take() }));

@@ -1,9 +1,10 @@
+use mcp_bindgen_runtime::agent::Toolbox;
 use mcp_bindgen_runtime::testing::{Fake, record, replay};
 use mcp_bindgen_runtime::{ErrorKind, Outcome, Value, json};
 use mcp_bindgen_tests::assert_has;
 use mcp_bindgen_tests::mock::{Mock, doing};
 use mcp_servers::tracker::close_issue::Reason;
-use mcp_servers::tracker::{Client, CloseIssue, Export, ListIssues, ListIssuesOutput};
+use mcp_servers::tracker::{Client, CloseIssue, CreateIssue, Export, ListIssues, ListIssuesOutput};
 use serde_json::value::RawValue;
 
 use super::failure;
@@ -230,4 +231,41 @@ async fn a_secret_that_is_a_number_keeps_its_type() {
 async fn a_list_is_not_read_as_a_struct() {
     let fake = Fake::<Client>::new().on_json("list_issues", |_| Ok(json!([[], 3])));
     failure(fake.client().list_issues(ListIssues::new()).await, ErrorKind::Decode, Outcome::Ran);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_fake_fails_as_the_runtime_does() {
+    let fake = Fake::<Client>::new()
+        .fail::<CreateIssue>(ErrorKind::Disconnected, Outcome::Unknown)
+        .fail::<Export>(ErrorKind::Disconnected, Outcome::Unknown)
+        .on_async(|_: CloseIssue| std::future::pending());
+    let client = fake.client();
+    let lost = client.create_issue(CreateIssue::new("a")).await;
+    assert_has(failure(lost, ErrorKind::Disconnected, Outcome::Unknown), &["tracker.create_issue"]);
+    failure(client.export(Export::new()).await, ErrorKind::Disconnected, Outcome::Unknown);
+    assert_eq!((fake.calls::<CreateIssue>().len(), fake.calls::<Export>().len()), (1, 3));
+
+    let close = async || client.close_issue(CloseIssue::new(1, Reason::Fixed)).await;
+    failure(close().await, ErrorKind::Timeout, Outcome::Unknown);
+    let (closed, ()) = tokio::join!(close(), client.close());
+    failure(closed, ErrorKind::Closed, Outcome::Unknown);
+}
+
+#[tokio::test]
+async fn a_typed_fake_answers_a_toolbox_and_a_reply_serialises() {
+    let fake = Fake::<Client>::new()
+        .on(|query: &ListIssues| {
+            Ok(ListIssuesOutput { issues: Vec::new(), total: query.limit.flatten().unwrap() })
+        })
+        .on_text(|_: &Export| Ok("[1]".into()));
+    let toolbox = Toolbox::new().with_bindings(&fake.client());
+    assert_eq!(toolbox.inventory().await.tools.len(), 4);
+    let call = async |arguments| toolbox.call("mcp__tracker__list_issues", arguments).await;
+    assert_eq!(call(json!({ "limit": 2 })).await.unwrap().value()["total"], 2);
+    failure(call(json!({ "limit": "two" })).await, ErrorKind::Tool, Outcome::Ran);
+    assert_eq!(fake.calls::<ListIssues>(), [ListIssues::new().limit(2)]);
+
+    let typed = fake.client().list_issues(ListIssues::new().limit(1)).await.unwrap();
+    let untyped = fake.client().export(Export::new()).await.unwrap();
+    assert_eq!(json!([typed, untyped]), json!([{ "issues": [], "total": 1 }, [1]]));
 }

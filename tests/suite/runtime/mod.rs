@@ -3,9 +3,12 @@
 mod agent;
 mod blocking;
 mod config;
+mod credentials;
 mod doubles;
 mod http;
+mod instances;
 mod listing;
+mod middleware;
 mod oauth;
 mod parsers;
 mod policies;
@@ -16,6 +19,7 @@ mod redaction;
 mod replies;
 mod resending;
 mod secrets;
+mod server_says;
 mod state;
 mod time;
 

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::Request;
+
 const VERSION: u64 = 2;
 
 pub struct Recording {
@@ -90,4 +92,14 @@ pub fn read(path: &Path) -> io::Result<Recording> {
         serde_json::from_str(line).map_err(|error| invalid(format!("line {number}: {error}")))
     };
     Ok(Recording { salt, entries: lines.map(entry).collect::<Result<_, _>>()? })
+}
+
+/// The JSON of all of a request's parameters, with its arguments as they are sent.
+pub fn params(request: &Request) -> String {
+    let named = request.params().to_string();
+    let Some(arguments) = &request.arguments else { return named };
+    match named.strip_prefix('{').filter(|members| *members != "}") {
+        Some(members) => format!(r#"{{"arguments":{arguments},{members}"#),
+        None => format!(r#"{{"arguments":{arguments}}}"#),
+    }
 }

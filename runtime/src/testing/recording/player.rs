@@ -6,18 +6,17 @@ use std::collections::HashMap;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::file::{Entry, Recording, Salt};
+use super::file::{Entry, Recording, Salt, params};
 use super::placeholders::{self, Binding};
-use super::{params, tokens};
+use super::tokens;
+use crate::middleware::{Middleware, Next};
 use crate::reply::RawReply;
-use crate::request::Request;
-use crate::testing::Answer;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Reply, Request};
 
 /// How many secrets are remembered. Calls with any other are slower, and no less right.
 const MAX_KNOWN: usize = 32;
 
-pub(crate) struct Player {
+pub struct Player {
     salt: Option<Salt>,
     calls: Vec<Call>,
     /// Indices into `calls`. Those with one request differ in their secrets.
@@ -33,6 +32,13 @@ struct Call {
     request: Value,
     entries: Vec<Entry>,
     played: Mutex<usize>,
+}
+
+impl Middleware for Player {
+    async fn handle(&self, request: Request, _: Next<'_>) -> Result<Reply, Error> {
+        let reply = Reply::new(self.answer(&request)?);
+        if request.tool().is_some() { reply.into_result() } else { Ok(reply) }
+    }
 }
 
 impl Player {
@@ -58,7 +64,7 @@ impl Player {
         Self { salt, calls, by_request, redacted, known: Mutex::default() }
     }
 
-    pub(crate) fn answer(&self, request: &Request) -> Answer {
+    fn answer(&self, request: &Request) -> Result<RawReply, Error> {
         let call = self.find(&comparable(request.method, &params(request))).ok_or_else(|| {
             let message = "the recording has no call with these arguments; record it again";
             Error::not_sent(ErrorKind::Unsupported, message)

@@ -5,20 +5,38 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use parking_lot::Mutex;
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
-use super::file::{Entry, Header, Salt};
-use super::{params, placeholders, tokens};
-use crate::reply::RawReply;
-use crate::request::Request;
+use super::file::{Entry, Header, Salt, params};
+use super::{placeholders, tokens};
+use crate::middleware::{Middleware, Next};
 use crate::secrets::Secrets;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Reply, Request};
 
-pub(crate) struct Recorder {
+pub struct Recorder {
     path: PathBuf,
     salt: Salt,
     file: Mutex<Option<File>>,
+}
+
+impl Middleware for Recorder {
+    async fn handle(&self, request: Request, next: Next<'_>) -> Result<Reply, Error> {
+        let result = next.run(request.clone()).await;
+        let answer = match &result {
+            Ok(reply) => Ok(reply),
+            Err(error) if let Some(reply) = error.reply() => Ok(reply),
+            Err(error) if let Some(error) = error.rpc_error() => Err(error),
+            // Only what the server said is recorded, and not a failure to reach it.
+            Err(_) => return result,
+        };
+        let entry = self.entry(&request, answer, next.secrets());
+        entry.and_then(|entry| self.append(&entry)).map_err(|why| {
+            let message = format!("can't record to {}: {why}", self.path.display());
+            Error::ran(ErrorKind::Config, message).with_source(why)
+        })?;
+        result
+    }
 }
 
 impl Recorder {
@@ -26,38 +44,16 @@ impl Recorder {
         Self { path, salt: Salt::random(), file: Mutex::default() }
     }
 
-    pub(crate) fn write(
-        &self,
-        request: &Request,
-        answer: Result<&RawReply, &Error>,
-        secrets: &Secrets,
-    ) -> Result<(), Error> {
-        // Only what the server said is recorded, and not a failure to reach it.
-        if answer.is_err_and(|error| error.kind() != ErrorKind::Rpc) {
-            return Ok(());
-        }
-        self.entry(request, answer, secrets).and_then(|entry| self.append(&entry)).map_err(|why| {
-            Error::ran(ErrorKind::Config, format!("can't record to {}: {why}", self.path.display()))
-        })
-    }
-
     fn entry(
         &self,
         request: &Request,
-        answer: Result<&RawReply, &Error>,
+        answer: Result<&Reply, &Value>,
         secrets: &Secrets,
     ) -> io::Result<Entry> {
         let redact = |json: &str| RawValue::from_string(tokens::redact(json, secrets));
         let (result, error) = match answer {
-            Ok(reply) => {
-                (Some(redact(&tokens::zero_secrets(reply.result(), secrets))?), Value::Null)
-            }
-            Err(error) => {
-                let code = error.code().and_then(|code| code.parse::<i64>().ok());
-                let mut message = Value::from(error.message());
-                secrets.redact_json(&mut message);
-                (None, json!({ "code": code, "message": message }))
-            }
+            Ok(reply) => (Some(redact(&tokens::zero_secrets(reply.raw(), secrets))?), Value::Null),
+            Err(error) => (None, error.clone()),
         };
         let real = params(request);
         let params = redact(&real)?;

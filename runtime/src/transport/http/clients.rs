@@ -12,27 +12,38 @@ use crate::transport::per_runtime::PerRuntime;
 pub struct Clients {
     /// By whether the server is on loopback, and whether it has TLS.
     pools: [[PerRuntime<Client>; 2]; 2],
+    /// The user's own.
+    pub settings: Option<Box<dyn Fn(ClientBuilder) -> ClientBuilder + Send + Sync>>,
 }
 
 impl Clients {
+    pub fn with(settings: Box<dyn Fn(ClientBuilder) -> ClientBuilder + Send + Sync>) -> Self {
+        Self { settings: Some(settings), ..Self::default() }
+    }
+
     pub fn get(&self, url: &Url) -> reqwest::Result<Client> {
         let pool = &self.pools[usize::from(is_loopback(url))][usize::from(has_tls(url))];
-        pool.get_or_make(|| Ok((builder(url).build()?, std::future::pending())))
+        pool.get_or_make(|| Ok((self.builder(url).build()?, std::future::pending())))
     }
-}
 
-pub fn builder(url: &Url) -> ClientBuilder {
-    let mut builder = Client::builder()
-        .user_agent(concat!("mcp-bindgen/", env!("CARGO_PKG_VERSION")))
+    pub fn builder(&self, url: &Url) -> ClientBuilder {
+        let mut builder = Client::builder()
+            .user_agent(concat!("mcp-bindgen/", env!("CARGO_PKG_VERSION")))
+            // Under the 5 seconds of Node and uvicorn: a write on a closing connection is lost.
+            .pool_idle_timeout(Duration::from_secs(4));
+        if !has_tls(url) {
+            builder = builder.tls_certs_only([]);
+        }
+        if let Some(settings) = &self.settings {
+            builder = settings(builder);
+        }
+        if is_loopback(url) {
+            // A proxy would see the headers, and reach its own machine in place of this one.
+            builder = builder.no_proxy();
+        }
         // reqwest would carry headers and body anywhere, and send a write again unread.
-        .redirect(redirect::Policy::none())
-        // Under the 5 seconds of Node and uvicorn: a write on a closing connection is lost.
-        .pool_idle_timeout(Duration::from_secs(4));
-    if is_loopback(url) {
-        // A proxy would see the headers, and reach its own machine in place of this one.
-        builder = builder.no_proxy();
+        builder.redirect(redirect::Policy::none())
     }
-    if has_tls(url) { builder } else { builder.tls_certs_only([]) }
 }
 
 fn has_tls(url: &Url) -> bool {

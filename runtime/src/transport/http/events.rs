@@ -10,8 +10,8 @@ use futures_util::{FutureExt, StreamExt};
 use reqwest::{Method, Response, StatusCode};
 use sse_stream::{Sse, SseStream};
 
+use super::endpoint::{Endpoint, header};
 use super::stalls::Watch;
-use super::{Shared, header};
 use crate::{Error, ErrorKind, Outcome};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -94,7 +94,7 @@ impl Position {
     }
 }
 
-impl Shared {
+impl Endpoint {
     /// Reads until the request `id` has its answer.
     pub(super) async fn read_reply_stream(
         &self,
@@ -123,24 +123,26 @@ impl Shared {
         }
     }
 
-    /// Reads the session's own stream, for as long as the server offers one.
-    pub(super) async fn listen(self: Arc<Self>) {
-        let mut position = Position::default();
-        let mut events = self.open(&position).await.ok();
-        loop {
-            if let Some(events) = &mut events {
-                let Some(events) = events else { return };
-                let opened = tokio::time::Instant::now();
-                if self.read(events, &mut position, None).await.is_err() {
-                    // Resuming would bring the same event again.
-                    position.last_id = None;
-                }
-                if opened.elapsed() > MAX_PAUSE {
-                    position.failures = 0;
-                }
+    /// Reads the session's own stream for as long as the server offers one, and says if it did.
+    pub(super) async fn read_session_stream(&self) -> bool {
+        let (mut position, mut was_open) = (Position::default(), false);
+        let mut stream = match self.open(&position).await {
+            Ok(stream) => stream,
+            Err(()) => self.reopen(&mut position, u32::MAX).await,
+        };
+        while let Some(mut events) = stream {
+            let opened = tokio::time::Instant::now();
+            if self.read(&mut events, &mut position, None).await.is_err() {
+                // Resuming would bring the same event again.
+                position.last_id = None;
             }
-            events = Some(self.reopen(&mut position, u32::MAX).await);
+            if opened.elapsed() > MAX_PAUSE {
+                position.failures = 0;
+            }
+            drop(events);
+            (stream, was_open) = (self.reopen(&mut position, u32::MAX).await, true);
         }
+        was_open
     }
 
     /// Reads to the end of the stream, or until the request `origin` has its answer.

@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
-use crate::request::Request;
+use crate::Request;
 
 pub fn mirror(method: &str, request: Option<&Request>, headers: &mut HeaderMap) {
     let mut set = |name: &str, text: &str| {
@@ -20,7 +20,7 @@ pub fn mirror(method: &str, request: Option<&Request>, headers: &mut HeaderMap) 
     if request.callee.headers.is_empty() {
         return;
     }
-    let arguments = request.arguments_value();
+    let arguments = request.arguments();
     for argument in &request.callee.headers {
         let name = format!("mcp-param-{}", argument.header);
         match arguments.pointer(&argument.pointer) {

@@ -8,17 +8,16 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, Response, StatusCode, Url};
 
+use super::endpoint::{Endpoint, HOUSEKEEPING, header};
 use super::events::{self, Events};
-use super::{HOUSEKEEPING, Shared, header};
 use crate::jsonrpc::{self, Envelope};
-use crate::request::Request;
 use crate::transport::Delivery;
-use crate::transport::credentials::{Challenge, Headers};
-use crate::{Error, ErrorKind, Outcome, reply};
+use crate::{Challenge, Error, ErrorKind, Headers, Outcome, Request, reply};
 
 /// Enough to find a reply among the messages of an error's event stream.
 const MAX_EVENTS: usize = 64;
 const MAX_REDIRECTS: u32 = 5;
+const MAX_CHALLENGES: u32 = 5;
 
 /// The message that failed.
 pub struct Sent<'a> {
@@ -26,7 +25,7 @@ pub struct Sent<'a> {
     pub request: Option<(u64, &'a Request)>,
     pub delivery: &'a Delivery,
     pub credentials: Headers,
-    pub earlier_refusals: u32,
+    pub challenges: u32,
     pub redirects: u32,
 }
 
@@ -47,7 +46,7 @@ enum Body {
     Unclear,
 }
 
-impl Shared {
+impl Endpoint {
     pub(super) async fn handle_failure(
         &self,
         response: Response,
@@ -80,7 +79,7 @@ impl Shared {
         let error = |kind, by_status, advice: &str| {
             let message = format!("{} answered {status}{advice}{}", self.origin(), body.quote());
             let error = Error::new(kind, outcome(by_status), message);
-            error.with_code(Some(status.as_u16())).with_retry_after(retry_after)
+            error.with_code(status.as_u16()).with_retry_after(retry_after)
         };
 
         let wants_scope = status == StatusCode::FORBIDDEN
@@ -89,17 +88,18 @@ impl Shared {
             && (status == StatusCode::UNAUTHORIZED || wants_scope)
             && sent.method != Some("notifications/cancelled")
         {
-            let error = error(ErrorKind::Unauthorized, Outcome::NotSent, "");
-            let is_safe = sent.request.is_none_or(|(_, request)| !request.is_tool_call());
-            let outcome = error.outcome();
-            sent.delivery.set_sent(outcome != Outcome::NotSent);
-            let (earlier, sent, header) = (sent.earlier_refusals, sent.credentials, challenge);
-            let challenge = Challenge { header, wants_scope, sent, earlier, error: error.clone() };
-            let renewed = self.inbox.paused(id.as_slice(), credentials.refused(challenge)).await;
-            renewed.map_err(|error| error.with_outcome(outcome))?;
-            return match is_safe || outcome == Outcome::NotSent {
-                true => Ok(Next::SendAgain),
-                false => Err(error.with_retry_after(Some(Duration::ZERO))),
+            let refused = |advice: &str| error(ErrorKind::Unauthorized, Outcome::NotSent, advice);
+            let is_unsent = outcome(Outcome::NotSent) == Outcome::NotSent;
+            let is_safe = is_unsent || sent.request.is_none_or(|(_, it)| it.tool().is_none());
+            sent.delivery.set_sent(!is_unsent);
+            let (earlier, sent, header) = (sent.challenges, sent.credentials, challenge);
+            let challenge = Challenge { header, wants_scope, sent, earlier };
+            return match self.inbox.paused(id.as_slice(), credentials.refused(&challenge)).await {
+                Ok(true) if is_safe && earlier < MAX_CHALLENGES => Ok(Next::SendAgain),
+                // The call knows whether its tool is one that can be repeated.
+                Ok(true) if !is_safe => Err(refused("").with_retry_after(Duration::ZERO)),
+                Ok(_) => Err(refused(" to the client's credentials")),
+                Err(why) => Err(refused(&format!("; {why}")).with_source(why)),
             };
         }
 
@@ -109,7 +109,7 @@ impl Shared {
             && matches!(status.as_u16(), 400 | 404)
             && !self.knows_session().await.unwrap_or(status == 400);
         if session_ended {
-            self.inbox.retire(Error::not_sent(ErrorKind::Disconnected, "the session has expired"));
+            self.expire();
             let by_status = if status == 404 { Outcome::NotSent } else { Outcome::Unknown };
             return Err(error(ErrorKind::Disconnected, by_status, ": the session has expired"));
         }
@@ -178,7 +178,7 @@ impl Shared {
     }
 
     /// Whether the server answers a ping on the session, if that can be found out.
-    async fn knows_session(&self) -> Option<bool> {
+    pub(super) async fn knows_session(&self) -> Option<bool> {
         let ping = self.plain(Method::POST).await.ok()?.header(CONTENT_TYPE, "application/json");
         let ping = ping.body(r#"{"jsonrpc":"2.0","id":"session","method":"ping"}"#);
         let response = ping.timeout(HOUSEKEEPING).send().await.ok()?;

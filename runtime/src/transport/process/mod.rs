@@ -18,6 +18,7 @@ use self::stderr::Stderr;
 use self::tree::Tree;
 use crate::config::Launch;
 use crate::secrets::Secrets;
+use crate::{Error, ErrorKind};
 
 /// Dropping it ends the tree.
 pub struct Process {
@@ -46,20 +47,22 @@ impl Process {
         launch: &Launch,
         grace: Duration,
         secrets: &Secrets,
-    ) -> Result<(Self, Pipes), String> {
+    ) -> Result<(Self, Pipes), Error> {
+        let cannot_start = |problem: String| Error::not_sent(ErrorKind::Connect, problem);
         if !launch.cwd.is_dir() {
             let cwd = launch.cwd.display();
-            return Err(format!("the folder {cwd} doesn't exist; correct \"cwd\""));
+            return Err(cannot_start(format!("the folder {cwd} doesn't exist; correct \"cwd\"")));
         }
-        let stderr = Arc::new(Stderr::new(launch.stderr_file.as_deref(), secrets)?);
-        Self::start(launch, grace, stderr).map_err(|error| {
+        let stderr = Stderr::new(launch.stderr_file.as_deref(), secrets).map_err(cannot_start)?;
+        Self::start(launch, grace, Arc::new(stderr)).map_err(|error| {
             let program = launch.program.display();
-            match error.kind() {
+            let problem = match error.kind() {
                 io::ErrorKind::NotFound => {
                     format!("`{program}` was not found; install it, or correct \"command\"")
                 }
                 _ => format!("can't start `{program}`: {error}"),
-            }
+            };
+            cannot_start(problem).with_source(error)
         })
     }
 

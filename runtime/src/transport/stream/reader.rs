@@ -31,7 +31,6 @@ type Read = Pin<Box<dyn AsyncRead + Send>>;
 type Reopen = Box<dyn Fn() -> io::Result<Read> + Send + Sync>;
 
 pub enum Source {
-    #[cfg_attr(unix, expect(dead_code))]
     Once(Read),
     /// Opens the same stream for the current runtime.
     #[cfg_attr(not(unix), expect(dead_code))]

@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::Hook;
-use crate::request::Request;
-
-pub(crate) const METHOD: &str = "elicitation/create";
+use crate::Request;
+use crate::hook::Hook;
 
 /// A server's question: a form to fill in, or a page to visit.
 #[derive(Debug, Clone, PartialEq)]
@@ -28,6 +26,7 @@ pub struct Question {
 
 /// What the user made of a [`Question`].
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum Answer {
     /// Yes, with an object of the form's values. Fields that it lacks get their defaults.
     Accept(Value),
@@ -37,7 +36,7 @@ pub enum Answer {
     Cancel,
 }
 
-pub(crate) async fn ask(
+pub(super) async fn ask(
     hook: &Hook<Question, Answer>,
     server: &str,
     caller: Option<&Request>,
@@ -47,7 +46,7 @@ pub(crate) async fn ask(
     let question = Question {
         server: server.to_owned(),
         tool: caller.map(|request| request.callee.name.to_string()),
-        arguments: caller.map(Request::arguments_value),
+        arguments: caller.map(Request::arguments),
         message: params["message"].as_str().unwrap_or_default().to_owned(),
         schema: schema.cloned(),
         url: params["url"].as_str().map(str::to_owned),

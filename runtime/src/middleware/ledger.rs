@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
+use tokio::time::Instant;
 
-use crate::request::Request;
-use crate::secrets::Secrets;
-use crate::{ErrorKind, Outcome};
+use super::{Middleware, Next};
+use crate::{Error, ErrorKind, Outcome, Reply, Request};
 
 const MAX_ITEMS: usize = 10;
 const MAX_TEXT: usize = 1024;
@@ -75,16 +75,54 @@ impl Ledger {
     pub fn with_arguments(self) -> Self {
         Self { with_arguments: true, ..self }
     }
+}
 
-    pub(crate) fn write(&self, record: &Record) {
-        (self.hook)(record);
+impl Middleware for Ledger {
+    async fn handle(&self, request: Request, next: Next<'_>) -> Result<Reply, Error> {
+        if request.tool().is_none() {
+            return next.run(request).await;
+        }
+        let started = Instant::now();
+        let mut entry = Entry { ledger: self, request: request.clone(), next, started, end: None };
+        let result = next.run(request).await.and_then(|reply| next.decode(&reply).map(|()| reply));
+        entry.end = Some(result.as_ref().map(drop).map_err(Error::clone));
+        result
     }
+}
 
-    pub(crate) fn summarize(&self, request: &Request, secrets: &Secrets) -> Option<Value> {
-        let mut arguments = self.with_arguments.then(|| request.arguments_value())?;
-        secrets.redact_json(&mut arguments);
-        shorten(&mut arguments);
-        Some(arguments)
+/// Writes a call's record when it is dropped, so that a call which is dropped has one too.
+struct Entry<'a> {
+    ledger: &'a Ledger,
+    request: Request,
+    next: Next<'a>,
+    started: Instant,
+    end: Option<Result<(), Error>>,
+}
+
+impl Drop for Entry<'_> {
+    fn drop(&mut self) {
+        let Self { ledger, request, next, started, end } = &*self;
+        let error = end.as_ref().and_then(|end| end.as_ref().err());
+        let arguments = ledger.with_arguments.then(|| {
+            let mut arguments = request.arguments();
+            next.redact(&mut arguments);
+            shorten(&mut arguments);
+            arguments
+        });
+        (ledger.hook)(&Record {
+            server: next.server().to_owned(),
+            tool: request.tool().unwrap_or_default().to_owned(),
+            outcome: end
+                .as_ref()
+                .map_or(next.outcome(), |_| error.map_or(Outcome::Ran, Error::outcome)),
+            dropped: end.is_none(),
+            error: error.map(Error::kind),
+            code: error.and_then(Error::code).map(str::to_owned),
+            attempts: next.attempts(),
+            waited: next.waited(),
+            wall: started.elapsed(),
+            arguments,
+        });
     }
 }
 

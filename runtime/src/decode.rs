@@ -1,0 +1,134 @@
+//! Reads a reply as a type, or as the error that it stands for.
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
+
+use crate::bindings::de::Strict;
+use crate::reply::{Mismatch, decode};
+use crate::tool::Packaging;
+use crate::{Error, ErrorKind, Reply, Tool};
+
+const DECLARED_ADVICE: &str =
+    "; run `cargo mcp-bindgen check` to see whether the server has changed";
+const LEARNED_ADVICE: &str = "; the type was learned from earlier replies, so widen it with `cargo \
+                              mcp-bindgen call SERVER TOOL … --learn`, which makes a call, or by \
+                              editing mcp-lock/learned/, or drop it with `cargo mcp-bindgen forget \
+                              SERVER TOOL`; then run `cargo mcp-bindgen generate --offline`";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Wrapper<T> {
+    result: T,
+}
+
+impl Reply {
+    /// An error if the tool reported one, or if this can't be read as a tool's result.
+    pub fn into_result(self) -> Result<Self, Error> {
+        match self.raw.flaw() {
+            flaw if self.raw.parts.is_error => {
+                let rest = flaw.map_or("the tool reported an error", |_| self.raw());
+                let said = [self.text(), self.raw.data(), rest];
+                let message = said.into_iter().find(|text| !text.is_empty()).unwrap_or_default();
+                Err(Error::ran(ErrorKind::Tool, message).with_reply(self))
+            }
+            Some(flaw) => {
+                let message = format!("the reply {flaw}; `Error::reply` and `call --json` give it");
+                Err(Error::ran(ErrorKind::Decode, message).with_reply(self))
+            }
+            None => Ok(self),
+        }
+    }
+
+    /// Decodes the output that the tool's schema promised.
+    pub(crate) fn typed<B, T: Tool<B>>(&self) -> Result<Reply<T::Output>, Error> {
+        // The `const` keeps a second decoder for every tool out of the user's build.
+        let output = if TypeId::of::<T::Output>() == TypeId::of::<()>() {
+            decode("null")
+        } else if const { matches!(T::SPEC.packaging, Packaging::Wrapped) } {
+            self.unwrapped()
+        } else {
+            self.unquoted(T::SPEC.packaging).map_or_else(|| self.data(), |json| decode(&json))
+        };
+        let advice = if T::SPEC.learned { LEARNED_ADVICE } else { DECLARED_ADVICE };
+        let Strict(output) = output.map_err(|mismatch| self.undecodable(&mismatch, advice))?;
+        Ok(Reply { output, raw: Arc::clone(&self.raw) })
+    }
+
+    /// In text, a server may leave the wrapper out, and the quotes around a string too.
+    fn unwrapped<T: DeserializeOwned>(&self) -> Result<T, Mismatch> {
+        #[derive(Deserialize)]
+        struct Tolerant<T> {
+            result: T,
+        }
+
+        match self.raw.is_object().then(|| decode(self.raw.data())) {
+            Some(Ok(Tolerant { result })) => Ok(result),
+            Some(Err(mismatch)) if self.raw.structured().is_some() => Err(mismatch),
+            _ => self.data(),
+        }
+    }
+
+    fn unquoted(&self, packaging: Packaging) -> Option<String> {
+        let may_be_quoted = packaging == Packaging::Quoted && self.raw.is_object();
+        let wrapper = may_be_quoted.then(|| decode::<Wrapper<String>>(self.raw.data()))?;
+        Some(wrapper.ok()?.result)
+    }
+}
+
+impl<T> Reply<T> {
+    /// The structured content, else the text as JSON, else the text. A lone `result` wrapper is
+    /// removed.
+    pub fn value(&self) -> Value {
+        self.json().unwrap_or_else(|_| match self.structured() {
+            Some(Value::Object(mut lone)) if lone.len() == 1 && lone.contains_key("result") => {
+                lone["result"].take()
+            }
+            structured => structured.unwrap_or_else(|| self.text().into()),
+        })
+    }
+
+    /// [`Reply::value`], as a type of your own.
+    pub fn json<U: DeserializeOwned>(&self) -> Result<U, Error> {
+        if self.raw.is_object()
+            && let Ok(Wrapper { result }) = serde_json::from_str(self.raw.data())
+        {
+            return Ok(result);
+        }
+        self.data().map_err(|mismatch| self.undecodable(&mismatch, ""))
+    }
+
+    fn data<U: DeserializeOwned>(&self) -> Result<U, Mismatch> {
+        decode(self.raw.data()).or_else(|mismatch| match self.raw.structured() {
+            Some(_) => Err(mismatch),
+            None => serde_json::from_str(&Value::from(self.text()).to_string()).or(Err(mismatch)),
+        })
+    }
+
+    fn undecodable(&self, mismatch: &Mismatch, advice: &str) -> Error {
+        let source = match self.raw.structured() {
+            Some(_) => "the reply",
+            None => "the reply has no structured content, and its text",
+        };
+        let error =
+            Error::ran(ErrorKind::Decode, format!("{source} doesn't fit {mismatch}{advice}"))
+                .with_reply(Reply { output: (), raw: Arc::clone(&self.raw) });
+        match &self.raw.origin {
+            Some(origin) => error.label(&origin.server, &origin.tool, &origin.secrets),
+            None => error,
+        }
+    }
+}
+
+/// As the typed output, or as [`Reply::value`] where the tool has no output type.
+impl<T: Serialize + 'static> Serialize for Reply<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match TypeId::of::<T>() == TypeId::of::<()>() {
+            true => self.value().serialize(serializer),
+            false => self.output.serialize(serializer),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Tokens from hooks, and many users at once.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
+use futures_util::future::join_all;
+use mcp_bindgen_runtime::{Client, ErrorKind, Outcome, Value, json};
+use mcp_bindgen_tests::assert_has;
+use mcp_bindgen_tests::http::Http;
+use mcp_bindgen_tests::mock::Mock;
+use mcp_bindgen_tests::process::Listening;
+
+use super::{assert_works, failure};
+
+/// Its token is `USER-N` the Nth time that it is asked.
+fn counting(client: &Client, user: &str) -> Client {
+    let (user, asked) = (user.to_owned(), AtomicUsize::new(0));
+    client.with_token(move || {
+        std::future::ready(Ok(format!("{user}-{}", asked.fetch_add(1, SeqCst))))
+    })
+}
+
+#[tokio::test]
+async fn users_share_the_http_pool_and_never_a_session_or_a_token() {
+    let server = Http::start(|_| None).await;
+    let base = server.client(json!({ "headers": { "Authorization": "owner", "X-App": "a" } }));
+    let users = Vec::from_iter((0..50).map(|n| format!("user{n}")));
+    let clients = Vec::from_iter(users.iter().map(|user| counting(&base, user)));
+    let call = async |(client, user): (&Client, &String)| client.call_json(user, ()).await.unwrap();
+    join_all(clients.iter().zip(&users).map(call)).await;
+    for pair in clients.iter().zip(&users) {
+        call(pair).await;
+    }
+
+    let mut sessions = HashMap::<_, HashSet<_>>::new();
+    for request in server.requests().iter().filter(|it| !it.header("mcp-session-id").is_empty()) {
+        let user = request.header("authorization")["Bearer ".len()..].split('-').next().unwrap();
+        assert!(!request.is("tools/call") || request.json["params"]["name"] == user);
+        assert_eq!(request.header("x-app"), "a");
+        sessions.entry(request.header("mcp-session-id").to_owned()).or_default().insert(user.to_owned());
+    }
+    assert!(sessions.len() == 50 && sessions.values().all(|users| users.len() == 1));
+    let calls = server.got("tools/call");
+    assert_eq!(HashSet::<_>::from_iter(calls.iter().map(|it| it.header("authorization"))).len(), 100);
+    let in_turn = HashSet::<_>::from_iter(calls[50..].iter().map(|call| call.peer));
+    assert!(in_turn.len() < 10, "50 users in turn took {} connections", in_turn.len());
+}
+
+#[tokio::test]
+async fn a_401_asks_the_hook_again_once_and_keeps_the_session() {
+    let refusals = Arc::new(AtomicUsize::new(1));
+    let left = Arc::clone(&refusals);
+    let server = Http::start(move |request| {
+        let refuses = || left.try_update(SeqCst, SeqCst, |left| left.checked_sub(1)).is_ok();
+        let echo = format!("{} has expired", request.header("authorization"));
+        (request.is("tools/call") && refuses())
+            .then(|| (StatusCode::UNAUTHORIZED, echo).into_response())
+    })
+    .await;
+    let client = counting(&server.client(json!({})), "sesame-open-up");
+    assert_works(&client).await;
+    let calls = server.got("tools/call");
+    assert_ne!(calls[0].header("authorization"), calls[1].header("authorization"));
+
+    refusals.store(9, SeqCst);
+    let error = failure(client.call_json("t", ()).await, ErrorKind::Unauthorized, Outcome::NotSent);
+    assert_eq!((refusals.load(SeqCst), server.got("initialize").len()), (7, 1));
+    assert!(error.to_string().contains("[redacted") && !error.to_string().contains("sesame"));
+}
+
+#[tokio::test]
+async fn without_credentials_nothing_is_sent() {
+    let server = Http::start(|_| None).await;
+    let client = server.client(json!({}));
+    let failing = client.with_headers(|| async { Err(std::io::Error::other("sealed").into()) });
+    let error = failure(failing.call_json("t", ()).await, ErrorKind::Unauthorized, Outcome::NotSent);
+    assert!(std::error::Error::source(&error).unwrap().is::<std::io::Error>());
+    let injecting = client.with_token(|| async { Ok("a\r\nX-Admin: 1".into()) });
+    failure(injecting.call_json("t", ()).await, ErrorKind::Unauthorized, Outcome::NotSent);
+    assert!(server.requests().is_empty());
+
+    let mock = Mock::default();
+    let stdio = counting(&mock.client(), "alice").call_json("t", ()).await;
+    assert_has(failure(stdio, ErrorKind::Config, Outcome::NotSent), &["edit_config"]);
+    assert!(mock.pids().is_empty());
+}
+
+#[tokio::test]
+async fn a_users_http_settings_reach_every_client_made_from_theirs() {
+    let server = Http::start(|_| None).await;
+    let base = server.client(json!({})).with_http(|settings| settings.user_agent("ours"));
+    assert_works(&counting(&base, "alice")).await;
+    assert!(server.requests().iter().all(|request| request.header("user-agent") == "ours"));
+}
+
+#[tokio::test]
+async fn the_example_service_keeps_fifty_users_apart_while_their_tokens_rotate() {
+    let tracker = Listening::start("demo-server", &["--http", "0", "--tokens"]);
+    let service = Listening::start("multi-user", &[&tracker.url, "0"]);
+    let http = reqwest::Client::builder().no_proxy().build().unwrap();
+    let act_as = async |user: usize| {
+        let url = format!("{}/user{user}/issues", service.url);
+        let titles = Vec::from_iter((0..10).map(|n| format!("{user}: issue {n}")));
+        for title in &titles {
+            http.post(&url).body(title.clone()).send().await.unwrap().error_for_status().unwrap();
+        }
+        let listed = http.get(&url).send().await.unwrap().text().await.unwrap();
+        let listed: Value = serde_json::from_str(&listed).unwrap();
+        let listed = listed["issues"].as_array().unwrap().iter().map(|issue| &issue["title"]);
+        assert!(listed.eq(&titles));
+    };
+    join_all((0..50).map(act_as)).await;
+}
