@@ -30,7 +30,10 @@ pub async fn tools(pool: &Pool, send: Sender<'_>) -> Result<Catalog, Error> {
     Ok(tools_with_ttl(pool, send).await?.0)
 }
 
-pub async fn tools_with_ttl(pool: &Pool, send: Sender<'_>) -> Result<(Catalog, Option<Duration>), Error> {
+pub async fn tools_with_ttl(
+    pool: &Pool,
+    send: Sender<'_>,
+) -> Result<(Catalog, Option<Duration>), Error> {
     let Entries { all, ttl } = pages(pool, send, "tools/list", "tools").await?;
     Ok((catalog_of(pool, all, Vec::new(), Vec::new()), ttl))
 }
@@ -129,7 +132,9 @@ pub async fn pages(
         ttl = ttl.into_iter().chain(own).min();
 
         let cursor = match page.get("nextCursor").map(|cursor| parse(cursor)) {
-            None | Some(Value::Null) => return Ok(Entries { all: entries.iter().map(|e| parse(e)).collect(), ttl }),
+            None | Some(Value::Null) => {
+                return Ok(Entries { all: entries.iter().map(|e| parse(e)).collect(), ttl });
+            }
             Some(cursor) => cursor,
         };
         if !cursors.insert(cursor.to_string()) {

@@ -1,12 +1,12 @@
 //! Turns the model into text. Nothing here can fail.
 
 mod callable;
-mod locked;
 mod convert;
 mod definition;
 mod enums;
 mod guide;
 mod index;
+mod locked;
 mod methods;
 mod package;
 mod patterns;

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::callable::{shared_file, tool_file};
-use super::{locked, guide, index};
+use super::{guide, index, locked};
 use crate::files::Files;
 use crate::model::{Role, Server};
 use crate::options::Options;
 use crate::{Error, parallel};
 
 /// The runtime's features that a user of the crate can ask for through it.
-const FEATURES: [&str; 8] = ["agent", "blocking", "drift", "http", "in-process", "oauth", "resources", "testing"];
+const FEATURES: [&str; 8] =
+    ["agent", "blocking", "drift", "http", "in-process", "oauth", "resources", "testing"];
 
 /// Types that nest deeper than this need more than rustc's default recursion limit.
 const MAX_PLAIN_DEPTH: usize = 16;

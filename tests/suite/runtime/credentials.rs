@@ -40,11 +40,17 @@ async fn users_share_the_http_pool_and_never_a_session_or_a_token() {
         let user = request.header("authorization")["Bearer ".len()..].split('-').next().unwrap();
         assert!(!request.is("tools/call") || request.json["params"]["name"] == user);
         assert_eq!(request.header("x-app"), "a");
-        sessions.entry(request.header("mcp-session-id").to_owned()).or_default().insert(user.to_owned());
+        sessions
+            .entry(request.header("mcp-session-id").to_owned())
+            .or_default()
+            .insert(user.to_owned());
     }
     assert!(sessions.len() == 50 && sessions.values().all(|users| users.len() == 1));
     let calls = server.got("tools/call");
-    assert_eq!(HashSet::<_>::from_iter(calls.iter().map(|it| it.header("authorization"))).len(), 100);
+    assert_eq!(
+        HashSet::<_>::from_iter(calls.iter().map(|it| it.header("authorization"))).len(),
+        100
+    );
     let in_turn = HashSet::<_>::from_iter(calls[50..].iter().map(|call| call.peer));
     assert!(in_turn.len() < 10, "50 users in turn took {} connections", in_turn.len());
 }
@@ -76,7 +82,8 @@ async fn without_credentials_nothing_is_sent() {
     let server = Http::start(|_| None).await;
     let client = server.client(json!({}));
     let failing = client.with_headers(|| async { Err(std::io::Error::other("sealed").into()) });
-    let error = failure(failing.call_json("t", ()).await, ErrorKind::Unauthorized, Outcome::NotSent);
+    let error =
+        failure(failing.call_json("t", ()).await, ErrorKind::Unauthorized, Outcome::NotSent);
     assert!(std::error::Error::source(&error).unwrap().is::<std::io::Error>());
     let injecting = client.with_token(|| async { Ok("a\r\nX-Admin: 1".into()) });
     failure(injecting.call_json("t", ()).await, ErrorKind::Unauthorized, Outcome::NotSent);

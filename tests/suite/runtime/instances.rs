@@ -50,7 +50,8 @@ async fn any_stream_backs_a_client_and_is_opened_again_when_it_ends() {
 #[tokio::test]
 async fn an_instance_has_its_own_name_process_and_config() {
     let mock = Mock::default();
-    let entry = |name: &str, trust: &str| mock.entry(json!({ "env": { "FROM": name }, "trust": trust }));
+    let entry =
+        |name: &str, trust: &str| mock.entry(json!({ "env": { "FROM": name }, "trust": trust }));
     let project = Scratch::with_servers(json!({
         "git": entry("git", "trusted"),
         "work": entry("work", "trusted"),

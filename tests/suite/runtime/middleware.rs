@@ -58,13 +58,17 @@ async fn its_errors_are_named_redacted_truthful_and_in_the_ledger_before_any_dec
     let texts = json!([[{ "text": "Error: bad key sesame-open-up" }], [{ "text": "not JSON" }]]);
     let mock = Mock::new(json!({ "tools/call": texts }));
     let (sender, records) = std::sync::mpsc::channel();
-    let client = Client::from(mock.client_with(json!({ "env": { "API_TOKEN": "sesame-open-up" } })))
-        .with_middleware(text_errors())
-        .with_ledger(Ledger::new(move |record| sender.send(record.error).unwrap()));
+    let client =
+        Client::from(mock.client_with(json!({ "env": { "API_TOKEN": "sesame-open-up" } })))
+            .with_middleware(text_errors())
+            .with_ledger(Ledger::new(move |record| sender.send(record.error).unwrap()));
     let error = failure(client.list_issues(ListIssues::new()).await, ErrorKind::Tool, Outcome::Ran);
     assert_has(error, &["mock.list_issues: bad key [redacted API_TOKEN] (the call ran)"]);
     failure(client.list_issues(ListIssues::new()).await, ErrorKind::Decode, Outcome::Ran);
-    assert_eq!(Vec::from_iter(records.try_iter()), [Some(ErrorKind::Tool), Some(ErrorKind::Decode)]);
+    assert_eq!(
+        Vec::from_iter(records.try_iter()),
+        [Some(ErrorKind::Tool), Some(ErrorKind::Decode)]
+    );
 }
 
 #[tokio::test]
@@ -79,7 +83,8 @@ async fn approval_sees_what_middleware_has_made_of_a_request() {
         })
     };
     let mock = Mock::default();
-    let client = mock.client().on_approval(|call| async move { Ok(call.arguments["text"] == "abc") });
+    let client =
+        mock.client().on_approval(|call| async move { Ok(call.arguments["text"] == "abc") });
     let client = client.with_middleware(append("b")).with_middleware(append("c"));
     assert_eq!(client.call_json("t", json!({ "text": "a" })).await.unwrap().value()["text"], "abc");
 }
@@ -89,9 +94,11 @@ async fn meta_is_sent_in_both_eras_beside_the_protocols_own() {
     for plan in [json!({}), json!({ "server/discover": [[{ "result": discovered() }]] })] {
         let mock = Mock::new(plan);
         let client = mock.client();
-        assert_works(&client.with_meta("traceparent", "old").with_meta("traceparent", "a\"b")).await;
+        assert_works(&client.with_meta("traceparent", "old").with_meta("traceparent", "a\"b"))
+            .await;
         assert_works(&client).await;
-        let metas = Vec::from_iter(mock.got("tools/call").iter().map(|c| c["params"]["_meta"].clone()));
+        let metas =
+            Vec::from_iter(mock.got("tools/call").iter().map(|c| c["params"]["_meta"].clone()));
         assert!(metas[0]["traceparent"] == "a\"b" && metas[0]["progressToken"].is_u64());
         assert!(metas[1]["traceparent"].is_null());
         let reserved = perform(&client.with_meta("progressToken", 1), json!([])).await;

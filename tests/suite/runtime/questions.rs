@@ -59,7 +59,13 @@ fn task_server(polls: &[Value]) -> Mock {
 async fn an_older_servers_question_is_answered_with_defaults_and_off_the_clock() {
     let mock = Mock::default();
     assert_eq!(
-        perform(&curious(&mock), json!([{ "request": { "method": "elicitation/create", "params": form() } }])).await.unwrap().value(),
+        perform(
+            &curious(&mock),
+            json!([{ "request": { "method": "elicitation/create", "params": form() } }])
+        )
+        .await
+        .unwrap()
+        .value(),
         answered()
     );
     assert_works(&mock.client()).await;

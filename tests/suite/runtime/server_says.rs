@@ -56,7 +56,8 @@ async fn the_log_is_asked_for_only_with_a_hook_and_has_no_secrets() {
     }
     assert_eq!(mocks[0].got("logging/setLevel").len(), 1);
     let levels = mocks[1].got("tools/call").into_iter();
-    let levels = levels.map(|call| call["params"]["_meta"]["io.modelcontextprotocol/logLevel"].clone());
+    let levels =
+        levels.map(|call| call["params"]["_meta"]["io.modelcontextprotocol/logLevel"].clone());
     assert_eq!(Vec::from_iter(levels), [json!(null), json!("debug")]);
 }
 
@@ -122,7 +123,8 @@ async fn roots_and_sampling_are_declared_and_answered_only_when_set() {
     assert_eq!(Vec::from_iter(declared), [[true; 2], [true; 2], [false; 2]]);
 
     let requests = json!({ "0": asked[0], "1": asked[1] });
-    let round = json!([{ "result": { "resultType": "input_required", "inputRequests": requests } }]);
+    let round =
+        json!([{ "result": { "resultType": "input_required", "inputRequests": requests } }]);
     let arguments = json!({ "do": [round, [{ "text": "" }]] });
     helpful(&newer).call_json("t", arguments).await.unwrap();
     let sent = &newer.got("tools/call")[1]["params"]["inputResponses"];
