@@ -31,7 +31,7 @@ macro_rules! input {
     };
     (
         @fields $decoding:tt $(#$meta:tt)* pub struct $name:ident {$(
-            $(#[doc = $doc:literal])* $(#[serde $serde:tt])? $(#[allow $allow:tt])?
+            $(#[doc = $doc:tt])* $(#[serde $serde:tt])? $(#[allow $allow:tt])?
             // A repetition needs a variable in it, though this one never matches.
             $(#[optional $($never:lifetime)?])? pub $field:ident: $ty:ty,
         )*}

@@ -174,6 +174,11 @@ fn contested(random: &mut Rng, nested: &[&str]) -> Value {
     schema
 }
 
+/// A line of a generated file, without its indentation or its `#[optional]`.
+fn unmarked(line: &str) -> &str {
+    line.trim().trim_start_matches("#[optional] ")
+}
+
 /// What each name in `server`'s bindings stands for.
 fn meanings(server: &Server) -> Vec<(String, String)> {
     let mut all = Vec::new();
@@ -183,7 +188,7 @@ fn meanings(server: &Server) -> Vec<(String, String)> {
         all.push((tool.module.clone(), wire.to_owned()));
         all.push((type_paths(server, tool).0, wire.to_owned()));
         let (mut owner, mut field) = ("", None);
-        for line in file.lines().map(str::trim) {
+        for line in file.lines().map(unmarked) {
             let word = |n| line.split([' ', ':']).nth(n).unwrap_or_default();
             if line.starts_with("pub struct") || line.starts_with("pub enum") {
                 owner = word(2);
@@ -251,7 +256,7 @@ fn choosing(branches: Vec<Value>) -> Value {
 /// What each variant holds, what each field holds, and what each constant sends.
 fn declarations(file: &str) -> BTreeMap<String, String> {
     let (mut all, mut owner) = (BTreeMap::new(), "");
-    for line in file.lines().map(str::trim) {
+    for line in file.lines().map(unmarked) {
         if let Some(rest) = line.strip_prefix("pub struct ").or(line.strip_prefix("pub enum ")) {
             owner = rest.split(' ').next().unwrap();
             all.extend(rest.split_once(" = ").map(|(_, value)| (owner.into(), value.into())));

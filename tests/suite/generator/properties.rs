@@ -75,7 +75,8 @@ fn newcomers_that_collide_rename_nothing_and_parameters_keep_their_places() {
 
     let (project, mut relocked) = (project("").unwrap(), lock(&new));
     let (after, before) = project.relock(&mut relocked, Some(&lock(&old))).unwrap();
-    assert_eq!(api_changes(&before.unwrap(), &after), []);
+    let changes = Vec::from_iter(api_changes(&before.unwrap(), &after).into_iter().map(|c| c.what));
+    assert_eq!(changes, ["`Mode::Fast2` is new, and an exhaustive match needs it"]);
     let files = files(&project.bind(&Lock::parse(&relocked.render()).unwrap()).unwrap());
     let kept = [
         "fn send_mail(",
