@@ -10,7 +10,11 @@ mod agents {}
 mod calls {}
 #[doc = include_str!("../../../docs/drift.md")]
 mod drift {}
+#[doc = include_str!("../../../docs/extending.md")]
+mod extending {}
 #[doc = include_str!("../../../docs/front-ends.md")]
 mod front_ends {}
+#[doc = include_str!("../../../docs/services.md")]
+mod services {}
 #[doc = include_str!("../../../docs/types.md")]
 mod types {}
