@@ -5,7 +5,6 @@ use std::sync::Arc;
 use reqwest::ClientBuilder;
 
 use crate::client::forward;
-use crate::transport::http::Clients;
 use crate::{Client, Typed};
 
 impl Client {
@@ -19,7 +18,7 @@ impl Client {
         &self,
         settings: impl Fn(ClientBuilder) -> ClientBuilder + Send + Sync + 'static,
     ) -> Self {
-        let clients = Arc::new(Clients::with(Box::new(settings)));
+        let clients = Arc::new(self.plan.configured.clients.with(Arc::new(settings)));
         self.with_plan(|plan| Arc::make_mut(&mut plan.configured).clients = clients)
     }
 }

@@ -107,6 +107,11 @@ impl<B: From<Client>> Typed<B> {
 struct Anonymous(Mutex<Option<Challenge>>);
 
 impl Credentials for Anonymous {
+    /// A login is the config's owner's too.
+    fn excludes(&self, _: &str) -> bool {
+        false
+    }
+
     fn headers(&self) -> BoxFuture<'_, Result<Headers, BoxError>> {
         Box::pin(async { Ok(Headers::new()) })
     }

@@ -9,7 +9,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use super::Client;
 use crate::hook::boxed;
 use crate::transport::Transport;
-use crate::transport::credentials::FromHook;
+use crate::transport::credentials::Hooks;
 use crate::transport::stream::Opener;
 use crate::{
     Answer, BoxError, Completion, Credentials, Headers, Log, Question, Sampling, ServerConfig,
@@ -35,7 +35,8 @@ impl Client {
 
     /// Another instance of the server, with this name in errors, the ledger, a toolbox and logins.
     ///
-    /// It takes the config's entry of that name if there is one, and else this client's.
+    /// It takes the config's entry of that name if there is one, and else this client's. A config
+    /// from code wins over any entry, so call this before [`Client::edit_config`].
     #[must_use]
     pub fn with_name(&self, name: &str) -> Self {
         self.with_plan(|plan| {
@@ -50,26 +51,33 @@ impl Client {
     where
         F: Future<Output = Result<String, BoxError>> + Send + 'static,
     {
-        self.with_headers(move || {
-            let token = hook();
-            async { Ok(vec![("authorization".into(), format!("Bearer {}", token.await?.trim()))]) }
-        })
+        self.with_hooks(|hooks| hooks.token = Some(boxed(move |()| hook())))
     }
 
-    /// [`Client::with_token`], for any headers.
+    /// [`Client::with_token`], for any headers. A client can have both, and the token then wins.
     #[must_use]
     pub fn with_headers<F>(&self, hook: impl Fn() -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<Headers, BoxError>> + Send + 'static,
     {
-        self.with_credentials(FromHook(boxed(move |()| hook())))
+        self.with_hooks(|hooks| hooks.headers = Some(boxed(move |()| hook())))
+    }
+
+    fn with_hooks(&self, change: impl FnOnce(&mut Hooks)) -> Self {
+        self.with_plan(|plan| {
+            change(&mut plan.hooks);
+            plan.credentials = Some(Arc::new(plan.hooks.clone()));
+        })
     }
 
     /// A client that proves who it is with `credentials`, in place of a stored login or an earlier
     /// hook.
     #[must_use]
     pub fn with_credentials(&self, credentials: impl Credentials) -> Self {
-        self.with_plan(|plan| plan.credentials = Some(Arc::new(credentials)))
+        self.with_plan(|plan| {
+            plan.hooks = Hooks::default();
+            plan.credentials = Some(Arc::new(credentials));
+        })
     }
 
     /// A client of the server at the other end of the stream that `open` gives, a message to a

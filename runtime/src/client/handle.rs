@@ -21,6 +21,7 @@ use crate::middleware::approval::DenyWrites;
 use crate::middleware::{Decode, Stack, Stage};
 use crate::tool::Callee;
 use crate::transport::Transport;
+use crate::transport::credentials::Hooks;
 use crate::{BoxFuture, Credentials, Error, Reply, Request, ServerConfig, Tool, listing};
 
 /// A client of one server. Generated clients wrap it and deref to it.
@@ -43,6 +44,8 @@ pub(crate) struct Plan {
     pub transport: Option<Arc<dyn Transport>>,
     pub configured: Arc<Configured>,
     pub credentials: Option<Arc<dyn Credentials>>,
+    /// Kept so that setting one doesn't lose the other.
+    pub hooks: Hooks,
     pub handlers: Handlers,
 }
 
@@ -68,7 +71,7 @@ impl Client {
     }
 
     fn from_plan(plan: Plan, mut options: Options) -> Self {
-        let Plan { name, source, transport, configured, credentials, handlers } = plan.clone();
+        let Plan { name, source, transport, configured, credentials, handlers, .. } = plan.clone();
         let transport = transport.unwrap_or(configured);
         let pool = Pool::new(name, Setup { source, transport, credentials, handlers });
         let Settings { on_restart, pin, .. } = &mut options.call;

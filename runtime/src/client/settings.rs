@@ -80,6 +80,8 @@ impl Client {
 
     /// A clone that has at most `limit` requests in flight, together with every client that is
     /// made from it. The others wait their turn, and that doesn't count towards their time-out.
+    ///
+    /// A call keeps its turn while a hook answers the server, so give such a hook another client.
     #[must_use]
     pub fn with_concurrency(&self, limit: usize) -> Self {
         self.with_options(|options| options.stack.push(Stage::Concurrency, Concurrency::new(limit)))

@@ -34,6 +34,8 @@ impl Client {
             let connection = self.caller().connection().await?;
             let mut subscription = Subscription::new(uri, &self.pool, Arc::clone(&connection));
             if connection.lifecycle() == Lifecycle::Initialize {
+                // An earlier subscription's `unsubscribe` mustn't come after this.
+                connection.rpc.flush().await;
                 let request = Request::read("resources/subscribe", uri, json!({ "uri": uri }));
                 return self.request(request).await.map(|_| subscription);
             }

@@ -277,7 +277,9 @@ impl Transport<RoleClient> for Adapter {
         let is_idle = self.requests.is_empty();
         tokio::select! {
             biased;
-            Some(Ok(answered)) = self.requests.join_next() => {
+            Some(joined) = self.requests.join_next() => {
+                // A hook for credentials may have panicked.
+                let answered = joined.unwrap_or_else(|e| Err(Error::not_sent(ErrorKind::Connect, e)));
                 answered.map_err(|error| self.report.take().map(|report| report.send(error))).ok()
             }
             () = self.rpc.inbox.closed(), if is_idle => None,

@@ -18,7 +18,7 @@ pub async fn manager(
     clients: &Arc<Clients>,
 ) -> Result<AuthorizationManager, AuthError> {
     let (server, ours) = (server.clone(), Arc::new(Ours(Arc::clone(clients))));
-    match clients::is_loopback(&server) || clients.settings.is_some() {
+    match clients::is_loopback(&server) || !clients.settings.is_empty() {
         true => AuthorizationManager::new_with_oauth_http_client(server, ours).await,
         false => AuthorizationManager::new(server).await,
     }

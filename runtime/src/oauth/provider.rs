@@ -90,6 +90,11 @@ struct Provider {
 }
 
 impl Credentials for Provider {
+    /// A login is the config's owner's too.
+    fn excludes(&self, _: &str) -> bool {
+        false
+    }
+
     fn headers(&self) -> BoxFuture<'_, Result<Headers, BoxError>> {
         let header = |token| ("authorization".to_owned(), format!("Bearer {token}"));
         Box::pin(std::future::ready(Ok(Vec::from_iter(self.token.get().map(header)))))

@@ -154,11 +154,15 @@ impl<B: Bindings> Fake<B> {
 
 impl Server {
     async fn answer(&self, request: &Request) -> Result<Reply, Error> {
-        if request.subject().is_none() {
+        if request.method == "tools/list" {
             let tool =
                 |spec: &&Spec| json!({ "name": spec.name, "inputSchema": { "type": "object" } });
             let tools = Value::from_iter(self.tools.iter().map(tool));
             return Ok(Reply::from_result(&json!({ "tools": tools })));
+        }
+        if request.subject().is_none() {
+            let message = format!("a fake doesn't answer {}", request.method);
+            return Err(Error::not_sent(ErrorKind::Unsupported, message));
         }
         self.calls.lock().push(request.clone());
         let handler = request.tool().and_then(|tool| self.handlers.lock().get(tool).cloned());

@@ -1,6 +1,7 @@
 //! What proves to an HTTP server who is calling.
 
 use crate::hook::Hook;
+use crate::secrets::names_a_credential;
 use crate::{BoxError, BoxFuture};
 
 /// Headers, by name and value.
@@ -12,6 +13,12 @@ pub type Headers = Vec<(String, String)>;
 pub trait Credentials: Send + Sync + 'static {
     /// The headers for the next request. They replace configured ones of the same name.
     fn headers(&self) -> BoxFuture<'_, Result<Headers, BoxError>>;
+
+    /// Whether the config's header of this name is left out. By default its credentials are, such
+    /// as `X-Api-Key`, since with them a server could take a user for the config's owner.
+    fn excludes(&self, header: &str) -> bool {
+        names_a_credential(header)
+    }
 
     /// The server refused them. `true` asks for headers again, and by default that happens once.
     /// The call's clock stands still meanwhile.
@@ -34,10 +41,27 @@ pub struct Challenge {
     pub earlier: u32,
 }
 
-pub struct FromHook(pub Hook<(), Result<Headers, BoxError>>);
+/// The hooks of `with_token` and `with_headers`.
+#[derive(Clone, Default)]
+pub struct Hooks {
+    pub token: Option<Hook<(), Result<String, BoxError>>>,
+    pub headers: Option<Hook<(), Result<Headers, BoxError>>>,
+}
 
-impl Credentials for FromHook {
+impl Credentials for Hooks {
     fn headers(&self) -> BoxFuture<'_, Result<Headers, BoxError>> {
-        (self.0)(())
+        Box::pin(async {
+            let mut headers = match &self.headers {
+                Some(hook) => hook(()).await?,
+                None => Headers::new(),
+            };
+            if let Some(hook) = &self.token {
+                match hook(()).await?.trim() {
+                    "" => return Err("the token is empty".into()),
+                    token => headers.push(("authorization".into(), format!("Bearer {token}"))),
+                }
+            }
+            Ok(headers)
+        })
     }
 }

@@ -78,6 +78,39 @@ async fn a_401_asks_the_hook_again_once_and_keeps_the_session() {
 }
 
 #[tokio::test]
+async fn hooks_add_up_and_the_owners_credentials_stay_behind() {
+    let server = Http::start(|_| None).await;
+    let owners = json!({ "Authorization": "owner", "X-Api-Key": "owner", "Cookie": "id=owner" });
+    let base = server.client(json!({ "headers": owners }));
+    let tenant = || async { Ok(vec![("x-tenant".into(), "acme".into())]) };
+    let clients = [
+        (counting(&base, "alice").with_headers(tenant), "Bearer alice"),
+        (counting(&counting(&base.with_headers(tenant), "alice"), "bob"), "Bearer bob"),
+        (base.with_headers(tenant), ""),
+    ];
+    for (client, token) in &clients {
+        assert_works(client).await;
+        let call = server.got("tools/call").pop().unwrap();
+        assert_eq!(call.header("authorization").split('-').next(), Some(*token));
+        let others = ["x-tenant", "x-api-key", "cookie"].map(|name| call.header(name));
+        assert_eq!(others, ["acme", "", ""]);
+    }
+}
+
+#[tokio::test]
+async fn an_echoed_token_is_redacted_however_many_came_after_it() {
+    let server = Http::start(|request| {
+        let echo = format!("{} may not", request.header("authorization"));
+        request.is("tools/call").then(|| (StatusCode::FORBIDDEN, echo).into_response())
+    })
+    .await;
+    let client = counting(&server.client(json!({})), "sesame-open-up");
+    for result in join_all((0..100).map(|_| client.call_json("t", ()))).await {
+        assert_has(result.unwrap_err(), &["Bearer [redacted authorization] may not"]);
+    }
+}
+
+#[tokio::test]
 async fn without_credentials_nothing_is_sent() {
     let server = Http::start(|_| None).await;
     let client = server.client(json!({}));
@@ -87,6 +120,10 @@ async fn without_credentials_nothing_is_sent() {
     assert!(std::error::Error::source(&error).unwrap().is::<std::io::Error>());
     let injecting = client.with_token(|| async { Ok("a\r\nX-Admin: 1".into()) });
     failure(injecting.call_json("t", ()).await, ErrorKind::Unauthorized, Outcome::NotSent);
+    let empty = client.with_token(|| async { Ok(" ".into()) });
+    failure(empty.call_json("t", ()).await, ErrorKind::Unauthorized, Outcome::NotSent);
+    let panicking = client.with_token(|| async { panic!("the hook has a bug") });
+    failure(panicking.call_json("t", ()).await, ErrorKind::Connect, Outcome::NotSent);
     assert!(server.requests().is_empty());
 
     let mock = Mock::default();
@@ -99,6 +136,7 @@ async fn without_credentials_nothing_is_sent() {
 async fn a_users_http_settings_reach_every_client_made_from_theirs() {
     let server = Http::start(|_| None).await;
     let base = server.client(json!({})).with_http(|settings| settings.user_agent("ours"));
+    let base = base.with_http(|settings| settings.tcp_nodelay(true));
     assert_works(&counting(&base, "alice")).await;
     assert!(server.requests().iter().all(|request| request.header("user-agent") == "ours"));
 }

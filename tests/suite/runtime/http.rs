@@ -33,7 +33,9 @@ async fn headers_are_sent_connections_reused_and_the_session_ended() {
 async fn connections_are_not_reused_while_replies_stall_as_under_nagle() {
     let server = Http::start(|request| {
         let reply = json!({ "jsonrpc": "2.0", "id": request.json["id"], "result": {} });
-        request.is("tools/call").then(|| late_event(reply.to_string(), Duration::from_millis(40)))
+        // A reply on a fresh connection doesn't stall, so neither does every other one here.
+        let pause = Duration::from_millis(request.json["id"].as_u64().unwrap_or(0) % 2 * 40);
+        request.is("tools/call").then(|| late_event(reply.to_string(), pause))
     })
     .await;
     let client = server.client(json!({}));

@@ -75,9 +75,11 @@ async fn a_subscription_reports_its_own_resource_until_its_connection_ends() {
     for (mock, ending) in both_eras(json!({}), plan).iter().zip(endings) {
         let client = mock.client();
         drop(client.subscribe("note://a").await.unwrap());
-        until("it is ended", || mock.got(ending).len() == 1).await;
-
         let mut subscription = client.subscribe("note://a").await.unwrap();
+        until("the first is ended", || mock.got(ending).len() == 1).await;
+        let id = |method| mock.got(method).pop().and_then(|request| request["id"].as_u64());
+        assert!(id("resources/unsubscribe") <= id("resources/subscribe"));
+
         drop(client.subscribe("note://a").await.unwrap());
         let updated = |uri| notification("notifications/resources/updated", json!({ "uri": uri }));
         let script = json!([updated("note://ab"), updated("note://a/1"), { "text": "" }]);

@@ -13,7 +13,7 @@ use super::endpoint::{Endpoint, HOUSEKEEPING, PROTOCOL_VERSION, SESSION_ID};
 use super::{Clients, events, headers, status};
 use crate::config::Remote;
 use crate::transport::{Channel, Outgoing, STATELESS, Server};
-use crate::{BoxFuture, Credentials, Error, ErrorKind, Outcome};
+use crate::{BoxFuture, Credentials, Error, ErrorKind, Headers, Outcome};
 
 pub struct Http {
     endpoint: Arc<Endpoint>,
@@ -80,15 +80,27 @@ async fn listen(endpoint: Arc<Endpoint>) {
     }
 }
 
+/// A request's credentials. Its error may echo them, after many newer ones have gone out.
+struct Used<'a> {
+    endpoint: &'a Endpoint,
+    credentials: Headers,
+}
+
+impl Drop for Used<'_> {
+    fn drop(&mut self) {
+        self.endpoint.remember(&self.credentials);
+    }
+}
+
 impl Endpoint {
     async fn post(&self, message: Outgoing<'_>, is_stateless: bool) -> Result<(), Error> {
         let Outgoing { json, method, request, protocol_version, delivery } = message;
         let (id, body) = (request.map(|(id, _)| id), Bytes::from(json));
         let (mut url, mut challenges, mut redirects) = (self.endpoint().clone(), 0, 0);
-        let (response, sent_at) = loop {
+        let (response, sent_at, _used) = loop {
             delivery.set_sent(false);
-            let credentials = self.credentials().await?;
-            let mut headers = self.headers(&credentials)?;
+            let used = Used { endpoint: self, credentials: self.credentials().await? };
+            let mut headers = self.headers(&used.credentials)?;
             headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
             if let Some(version) = protocol_version.and_then(|version| version.try_into().ok()) {
                 headers.insert(PROTOCOL_VERSION, version);
@@ -103,8 +115,9 @@ impl Endpoint {
             let sent_at = Instant::now();
             let response = post.send().await.map_err(|error| self.unreachable(error))?;
             if response.status().is_success() {
-                break (response, sent_at);
+                break (response, sent_at, used);
             }
+            let credentials = used.credentials.clone();
             let sent =
                 status::Sent { method, request, delivery, credentials, challenges, redirects };
             // Rare, so kept out of the future of every message.

@@ -1,24 +1,28 @@
 //! Pools of HTTP connections, and the settings that they are made with.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::{Client, ClientBuilder, Url, redirect};
 
 use crate::transport::per_runtime::PerRuntime;
 
+/// The user's own.
+type Settings = Arc<dyn Fn(ClientBuilder) -> ClientBuilder + Send + Sync>;
+
 /// A connection moves only while the runtime that opened it does, so each runtime has a pool.
 #[derive(Default)]
 pub struct Clients {
     /// By whether the server is on loopback, and whether it has TLS.
     pools: [[PerRuntime<Client>; 2]; 2],
-    /// The user's own.
-    pub settings: Option<Box<dyn Fn(ClientBuilder) -> ClientBuilder + Send + Sync>>,
+    pub settings: Vec<Settings>,
 }
 
 impl Clients {
-    pub fn with(settings: Box<dyn Fn(ClientBuilder) -> ClientBuilder + Send + Sync>) -> Self {
-        Self { settings: Some(settings), ..Self::default() }
+    /// New pools, with these settings after the present ones.
+    pub fn with(&self, settings: Settings) -> Self {
+        Self { settings: [&self.settings[..], &[settings]].concat(), ..Self::default() }
     }
 
     pub fn get(&self, url: &Url) -> reqwest::Result<Client> {
@@ -34,7 +38,7 @@ impl Clients {
         if !has_tls(url) {
             builder = builder.tls_certs_only([]);
         }
-        if let Some(settings) = &self.settings {
+        for settings in &self.settings {
             builder = settings(builder);
         }
         if is_loopback(url) {

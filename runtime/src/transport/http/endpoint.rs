@@ -43,7 +43,10 @@ impl Endpoint {
         clients: Arc<Clients>,
         credentials: Option<Arc<dyn Credentials>>,
     ) -> Self {
-        let mut headers = remote.headers.clone();
+        let is_kept =
+            |name: &HeaderName| credentials.as_ref().is_none_or(|it| !it.excludes(name.as_str()));
+        let kept = remote.headers.iter().filter(|(name, _)| is_kept(name));
+        let mut headers: HeaderMap = kept.map(|(name, it)| (name.clone(), it.clone())).collect();
         headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
         Self {
             clients,
@@ -83,15 +86,20 @@ impl Endpoint {
             Error::not_sent(ErrorKind::Unauthorized, format!("can't get credentials: {error}"))
                 .with_source(error)
         })?;
+        self.remember(&headers);
+        Ok(headers)
+    }
+
+    /// Makes the secrets in `credentials` the latest, which are the ones that are redacted.
+    pub fn remember(&self, credentials: &Headers) {
         let mut last = self.last_credentials.lock();
-        if *last != headers {
-            for (name, value) in &headers {
+        if last.as_slice() != credentials {
+            for (name, value) in credentials {
                 let found = secrets::find(Some(name), value).into_iter();
                 found.for_each(|part| self.secrets.add(name, &value[part.range]));
             }
-            last.clone_from(&headers);
+            last.clone_from(credentials);
         }
-        Ok(headers)
     }
 
     pub fn headers(&self, credentials: &Headers) -> Result<HeaderMap, Error> {

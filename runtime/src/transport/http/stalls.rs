@@ -14,6 +14,8 @@ use parking_lot::Mutex;
 const STALL: Range<Duration> = Duration::from_millis(35)..Duration::from_millis(80);
 /// A server that starts to answer within this is near enough for a new connection to be cheap.
 const NEAR: Duration = Duration::from_millis(10);
+/// Two stalls within this are a pattern. Replies on fresh connections may come between them.
+const WINDOW: Duration = Duration::from_secs(1);
 /// How long to go without reuse before trying it again, since the pauses may have been the tool's.
 const RESPITE: Duration = Duration::from_secs(30);
 
@@ -22,16 +24,16 @@ pub struct Stalls(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
-    last_reply_stalled: bool,
-    /// When two replies in a row last stalled.
+    last_stall: Option<Instant>,
+    /// When two replies last stalled within the window.
     confirmed: Option<Instant>,
 }
 
 /// Times the pieces of one reply.
 pub struct Watch {
     stalls: Stalls,
-    is_near: bool,
-    follows_a_stall: bool,
+    /// Only a near server's replies count, and each once.
+    counts: bool,
     last_piece: Instant,
 }
 
@@ -42,20 +44,20 @@ impl Stalls {
 
     /// For the reply, whose head has just come, to a request made at `sent`.
     pub fn watch(&self, sent: Instant) -> Watch {
-        let follows_a_stall = std::mem::take(&mut self.0.lock().last_reply_stalled);
         let now = Instant::now();
-        Watch { stalls: self.clone(), is_near: now - sent < NEAR, follows_a_stall, last_piece: now }
+        Watch { stalls: self.clone(), counts: now - sent < NEAR, last_piece: now }
     }
 }
 
 impl Watch {
     pub fn saw_piece(&mut self) {
         let before = std::mem::replace(&mut self.last_piece, Instant::now());
-        if self.is_near && STALL.contains(&(self.last_piece - before)) {
+        let now = self.last_piece;
+        if self.counts && STALL.contains(&(now - before)) {
+            self.counts = false;
             let mut state = self.stalls.0.lock();
-            state.last_reply_stalled = true;
-            if self.follows_a_stall {
-                state.confirmed = Some(self.last_piece);
+            if state.last_stall.replace(now).is_some_and(|last| now - last < WINDOW) {
+                state.confirmed = Some(now);
             }
         }
     }
