@@ -91,10 +91,10 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     pub fn new(
         caller: Caller<'a>,
-        request: Request,
+        request: Arc<Request>,
         total: Option<&'a Mutex<Tally>>,
     ) -> Result<Self, Error> {
-        let (config, request) = (caller.pool.config()?, Arc::new(request));
+        let config = caller.pool.config()?;
         let mut clock = Clock::start(caller.limits(config));
         clock.on_progress = caller.settings.on_progress.as_deref();
         Ok(Self { caller, config, request, clock, tally: Tally::NEW, delivery: None, total })

@@ -30,6 +30,8 @@ pub fn run<'a>(
     request: Request,
     total: Option<&'a Mutex<Tally>>,
 ) -> BoxFuture<'a, Result<Reply, Error>> {
+    // Shared from the start, so that the future holds no copy of it.
+    let request = Arc::new(request);
     Box::pin(async move {
         let pool = caller.pool;
         let subject = request.callee.name.clone();

@@ -1,5 +1,6 @@
 //! A client, and the requests that it makes.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use tracing::Instrument;
 
-use crate::call::{Caller, Observer, Pin, Settings};
+use crate::call::{self, Caller, Observer, Pin, Settings};
 use crate::config::{Source, Trust};
 use crate::configured::Configured;
 use crate::connection::{Pool, ServerInfo, Setup};
@@ -186,10 +187,15 @@ impl Client {
     ) -> BoxFuture<'a, Result<Reply, Error>> {
         let (server, tool) = (self.server_name(), request.tool());
         let span = tracing::info_span!("mcp_call", server, method = request.method, tool);
+        let call = match self.stack() {
+            stack if stack.is_empty() => call::run(self.caller(), request, None),
+            stack => Box::pin(async move { stack.run(self.caller(), request, decode).await }),
+        };
+        if span.is_none() {
+            return call;
+        }
         let call = async move {
-            let guarded = self.guarded_stack();
-            let stack = guarded.as_ref().unwrap_or(&self.options.stack);
-            let result = stack.run(self.caller(), request, decode).await;
+            let result = call.await;
             let error = result.as_ref().err().map(|error| (error.kind(), error.outcome()));
             tracing::debug!(?error, "call ended");
             result
@@ -197,15 +203,16 @@ impl Client {
         Box::pin(call.instrument(span))
     }
 
-    /// The middleware for an untrusted server, if that has no approval hook.
-    fn guarded_stack(&self) -> Option<Stack> {
+    /// The middleware, which denies writes to an untrusted server that has no approval hook.
+    fn stack(&self) -> Cow<'_, Stack> {
         const WHY: &str =
             "the server is untrusted and the tool may write; approve it in `on_approval`";
-        let stack = &self.options.stack;
+        let mut stack = Cow::Borrowed(&self.options.stack);
         let is_untrusted = self.pool.config().is_ok_and(|config| config.trust == Trust::Untrusted);
-        let mut stack = (is_untrusted && !stack.has(Stage::Approval)).then(|| stack.clone())?;
-        stack.push(Stage::Approval, DenyWrites(WHY));
-        Some(stack)
+        if is_untrusted && !stack.has(Stage::Approval) {
+            stack.to_mut().push(Stage::Approval, DenyWrites(WHY));
+        }
+        stack
     }
 
     pub(crate) fn caller(&self) -> Caller<'_> {

@@ -105,6 +105,10 @@ impl Stack {
         self.push(stage, middleware);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn has(&self, stage: Stage) -> bool {
         self.0.iter().any(|layer| layer.stage == stage)
     }
@@ -115,9 +119,6 @@ impl Stack {
         request: Request,
         decode: Option<Decode<'_>>,
     ) -> Result<Reply, Error> {
-        if self.0.is_empty() {
-            return call::run(caller, request, None).await;
-        }
         let (method, subject) = (request.method, request.callee.name.clone());
         let scope = Scope { caller, method, subject, decode, tally: Mutex::new(Tally::NEW) };
         Next { rest: &self.0, scope: &scope }.run(request).await
