@@ -8,7 +8,6 @@ use mcp_bindgen_schema::drift::{self, Change, Severity};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
-use crate::client::forward;
 use crate::middleware::{Middleware, Next, Stage};
 use crate::{Client, Error, ErrorKind, Outcome, Reply, Request, Typed};
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use reqwest::ClientBuilder;
 
-use crate::client::forward;
 use crate::{Client, Typed};
 
 impl Client {

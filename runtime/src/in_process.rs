@@ -2,7 +2,6 @@
 
 use rmcp::{RoleServer, Service, ServiceExt};
 
-use crate::client::forward;
 use crate::{Client, Typed};
 
 const PIPE_BYTES: usize = 256 << 10;

@@ -19,6 +19,7 @@ mod bindings;
 #[cfg(feature = "blocking")]
 mod blocking;
 mod call;
+#[macro_use]
 mod client;
 pub mod config;
 mod configured;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::client::forward;
 use crate::config::{Endpoint, Remote};
 use crate::oauth::{Flows, Store};
 use crate::{

@@ -4,9 +4,9 @@ mod connections;
 mod handle;
 mod settings;
 mod subscription;
+#[macro_use]
 mod typed;
 
 pub use self::handle::Client;
 pub use self::subscription::Subscription;
-pub(crate) use self::typed::forward;
 pub use self::typed::{Bindings, Typed};

@@ -49,8 +49,6 @@ macro_rules! forward {
     )*};
 }
 
-pub(crate) use forward;
-
 impl<B: From<Client>> Typed<B> {
     /// Calls the tool that `arguments` belongs to, which has to be one of this server's.
     pub fn call<T: Tool<B>>(

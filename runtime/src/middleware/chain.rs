@@ -75,6 +75,7 @@ pub enum Stage {
     Refusals,
     Concurrency,
     /// Checks, records or stands in for the server.
+    #[cfg(any(feature = "drift", feature = "testing"))]
     Server,
 }
 
