@@ -2,7 +2,7 @@
 //!
 //! ```sh
 //! cargo run --bin demo-server -- --http 8000 --tokens &
-//! cargo run --bin multi-user -- http://127.0.0.1:8000/mcp 8001 &
+//! cargo run --example multi-user -- http://127.0.0.1:8000/mcp 8001 &
 //! curl -d 'Crash on start' 127.0.0.1:8001/alice/issues
 //! curl 127.0.0.1:8001/bob/issues
 //! ```

@@ -144,7 +144,7 @@ async fn a_users_http_settings_reach_every_client_made_from_theirs() {
 #[tokio::test]
 async fn the_example_service_keeps_fifty_users_apart_while_their_tokens_rotate() {
     let tracker = Listening::start("demo-server", &["--http", "0", "--tokens"]);
-    let service = Listening::start("multi-user", &[&tracker.url, "0"]);
+    let service = Listening::start("examples/multi-user", &[&tracker.url, "0"]);
     let http = reqwest::Client::builder().no_proxy().build().unwrap();
     let act_as = async |user: usize| {
         let url = format!("{}/user{user}/issues", service.url);
