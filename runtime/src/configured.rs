@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::config::Endpoint;
 #[cfg(feature = "http")]
-use crate::transport::http::{Clients, Http};
+use crate::transport::http::{self, Clients, Http};
 use crate::transport::{Channel, Server, Transport, stdio};
 use crate::{BoxFuture, Error, ErrorKind};
 
@@ -31,8 +31,9 @@ impl Transport for Configured {
                         None => self.login.credentials(server, &remote, &self.clients)?,
                         own => own,
                     };
-                    Ok(Box::new(Http::new(server, &remote, Arc::clone(&self.clients), credentials))
-                        as _)
+                    let clients = Arc::clone(&self.clients);
+                    let endpoint = http::Endpoint::new(server, &remote, clients, credentials);
+                    Ok(Box::new(Http::new(endpoint)) as _)
                 }
             }
         })

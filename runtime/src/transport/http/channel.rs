@@ -10,10 +10,9 @@ use tokio_util::bytes::Bytes;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::endpoint::{Endpoint, HOUSEKEEPING, PROTOCOL_VERSION, SESSION_ID};
-use super::{Clients, events, headers, status};
-use crate::config::Remote;
-use crate::transport::{Channel, Outgoing, STATELESS, Server};
-use crate::{BoxFuture, Credentials, Error, ErrorKind, Headers, Outcome};
+use super::{events, headers, status};
+use crate::transport::{Channel, Outgoing, STATELESS};
+use crate::{BoxFuture, Error, ErrorKind, Headers, Outcome};
 
 pub struct Http {
     endpoint: Arc<Endpoint>,
@@ -22,14 +21,8 @@ pub struct Http {
 }
 
 impl Http {
-    pub fn new(
-        server: &Server,
-        remote: &Remote,
-        clients: Arc<Clients>,
-        credentials: Option<Arc<dyn Credentials>>,
-    ) -> Self {
-        let endpoint = Arc::new(Endpoint::new(server, remote, clients, credentials));
-        Self { endpoint, listening: Mutex::default() }
+    pub fn new(endpoint: Endpoint) -> Self {
+        Self { endpoint: Arc::new(endpoint), listening: Mutex::default() }
     }
 }
 

@@ -10,3 +10,4 @@ mod status;
 
 pub use self::channel::Http;
 pub use self::clients::Clients;
+pub use self::endpoint::Endpoint;
